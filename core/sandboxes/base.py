@@ -1,0 +1,57 @@
+"""What the platform asks of a sandbox, whichever kind it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+
+class SandboxError(Exception):
+    """The sandbox could not do what was asked. The message says why."""
+
+
+class Unreachable(SandboxError):
+    """The engine did not answer, which says nothing about its containers."""
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: str
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    token: str
+    mounts: tuple[Mount, ...]
+    module: str = "agent_tools.runner"
+
+
+@dataclass(frozen=True)
+class Ending:
+    exit_code: int | None
+    out_of_memory: bool = False
+    log: str = ""
+
+
+class Sandbox(Protocol):
+    kind: str
+
+    def prepare(self, progress: Callable[[str], None]) -> None:
+        """Build whatever `start` needs and is out of date."""
+
+    def check(self) -> None:
+        """Raise `SandboxError` unless `start` could work now."""
+
+    def start(self, spec: Spec) -> None: ...
+
+    def survey(self) -> dict[str, bool]:
+        """This installation's sandboxes by name, and whether each is running."""
+
+    def ending(self, name: str) -> Ending:
+        """How a sandbox that is no longer running ended. One that is gone has no exit code."""
+
+    def remove(self, name: str) -> None:
+        """Kill and forget a sandbox, if it is there."""
