@@ -1,0 +1,162 @@
+"""Markdown with YAML frontmatter, read as people type it, with the line of every value.
+
+Scalars stay text, so `name: no` and `version: 1.10` mean what they say.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+import yaml
+
+from core.catalog.folders import MAX_DEFINITION_BYTES
+from core.catalog.problems import Findings, Unreadable, quoted
+
+MAX_DEPTH = 20
+PROSE_ENTRY = re.compile(r"(description|compatibility|license) *:(?: +(.*))?")
+YAML_STRING = re.compile(r"""[|>][-+\d]*( +#.*)?(\n|\Z)|("([^"\\]|\\[\s\S])*"|'([^']|'')*')(\s+#.*)*\s*\Z""")
+COMMENT = re.compile(r"(?:^| )#(?: |$)")
+SMART_QUOTED = re.compile(r"[“„]([^“”„]*)[”“]|[‘‚]([^‘’‚]*)[’‘]")
+CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+NULLS = ("~", "null", "Null", "NULL")
+
+
+@dataclass(frozen=True)
+class Value:
+    line: int
+    data: "str | list[Value] | dict[str, Value]"
+
+
+Fields = dict[str, Value]
+
+
+def parse(content: bytes, findings: Findings) -> tuple[Fields, str]:
+    """The frontmatter's fields and the body. Raises `Unreadable`."""
+    lines = _decode(content).split("\n")
+    start = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    if lines[start].strip() != "---":
+        raise Unreadable(start + 1, "The file must begin with frontmatter: a line of three hyphens (---).")
+    end = next((index for index in range(start + 1, len(lines)) if lines[index].rstrip() == "---"), None)
+    if end is None:
+        raise Unreadable(start + 1, "The frontmatter is never closed. End it with three hyphens (---).")
+
+    # Blank lines stand in for the opening, so that YAML's line numbers are the file's.
+    head = [""] * (start + 1) + [line.expandtabs(2).replace("\xa0", " ") for line in lines[start + 1 : end]]
+    for number, line in enumerate(head, 1):
+        _refuse_control_characters(line, number)
+    prose = _lift_prose(head, findings)
+    return _load(head) | prose, "\n".join(lines[end + 1 :]).strip()
+
+
+def text_of(fields: Fields, key: str, findings: Findings) -> str:
+    value = fields.get(key)
+    if value is None:
+        return ""
+    if isinstance(value.data, str):
+        return value.data.strip()
+    findings.error(value.line, f"{quoted(key)} must be text, not a list or a set of keys.")
+    return ""
+
+
+def line_of(fields: Fields, key: str, default: int = 1) -> int:
+    return fields[key].line if key in fields else default
+
+
+def _decode(content: bytes) -> str:
+    if len(content) > MAX_DEFINITION_BYTES:
+        raise Unreadable(1, f"The file is over the limit of {MAX_DEFINITION_BYTES // 1024} KB.")
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Unreadable(line, "This is not UTF-8 text. Save the file as UTF-8.") from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise Unreadable(line, "There is a NUL character here. Save the file as UTF-8 text.")
+    return text
+
+
+def _refuse_control_characters(text: str, line: int) -> None:
+    if found := CONTROL.search(text):
+        raise Unreadable(line, f"Remove the control character U+{ord(found[0]):04X}.")
+
+
+def _lift_prose(head: list[str], findings: Findings) -> Fields:
+    """Take unquoted sentences out of `head`: YAML would trip on their `: `, `#1` or leading `[`."""
+    prose = {}
+    for index, line in enumerate(head):
+        if not (entry := PROSE_ENTRY.fullmatch(line)):
+            continue
+        following = (head[later] for later in range(index + 1, len(head)))
+        lines = [entry[2] or "", *takewhile(lambda later: later[:1] in ("", " "), following)]
+        written = "\n".join(lines).strip()
+        if not written or written in NULLS or YAML_STRING.match(written):
+            continue
+        kept = []
+        for number, part in enumerate(lines, index + 1):
+            text, *comment = COMMENT.split(part, maxsplit=1)
+            if comment and text.strip():
+                findings.warn(number, "What follows ' # ' is a comment. To keep it, put the text in quotes.")
+            kept.append(text.strip())
+        prose[entry[1]] = Value(index + 1, _unquote(" ".join(filter(None, kept))))
+        head[index : index + len(lines)] = [f"{entry[1]}:"] + [""] * (len(lines) - 1)
+    return prose
+
+
+def _unquote(text: str) -> str:
+    match = SMART_QUOTED.fullmatch(text)
+    return (match[1] or match[2] or "") if match else text
+
+
+def _load(head: list[str]) -> Fields:
+    events = yaml.parse("\n".join(head), Loader=yaml.CBaseLoader)
+    try:
+        roots = [_build(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
+    except yaml.MarkedYAMLError as error:
+        raise _explain(error, head) from error
+    if not roots:
+        return {}
+    if not isinstance(roots[0].data, dict) or len(roots) > 1:
+        raise Unreadable(roots[-1].line, "Write the frontmatter as 'key: value', with a space after ':'.")
+    return roots[0].data
+
+
+def _explain(error: yaml.MarkedYAMLError, head: list[str]) -> Unreadable:
+    # An unclosed quote or bracket is noticed far from where it was opened.
+    opened_earlier = error.context_mark and "block" not in (error.context or "")
+    mark = error.context_mark if opened_earlier else error.problem_mark
+    line = min(mark.line + 1, len(head)) if mark else 1
+    for number, text in enumerate(head[:line], 1):
+        if cramped := re.match(r" *(?:- )?([\w-]+):[^ /]", text):
+            return Unreadable(number, f"Put a space after {quoted(cramped[1] + ':')}.")
+    cause = " ".join(filter(None, [error.problem, error.context]))
+    return Unreadable(line, f"Invalid YAML at {quoted(head[line - 1].strip())}: {cause}.")
+
+
+def _build(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Value:
+    line = event.start_mark.line + 1 if event.start_mark else 1
+    if isinstance(event, yaml.AliasEvent):
+        raise Unreadable(line, "YAML aliases (*name) are not supported. Write the value out, or quote it.")
+    if isinstance(event, yaml.ScalarEvent):
+        _refuse_control_characters(event.value, line)
+        if event.style:
+            return Value(line, event.value)
+        return Value(line, "" if event.value in NULLS else _unquote(event.value))
+    if depth == MAX_DEPTH:
+        raise Unreadable(line, f"This is nested deeper than the limit of {MAX_DEPTH} levels.")
+    inside = takewhile(lambda later: not isinstance(later, yaml.CollectionEndEvent), events)
+    children = [_build(child, events, depth + 1) for child in inside]
+    if isinstance(event, yaml.SequenceStartEvent):
+        return Value(line, children)
+
+    fields: Fields = {}
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key.data, str):
+            raise Unreadable(key.line, "A key must be text.")
+        if key.data in fields:
+            first = fields[key.data].line
+            raise Unreadable(key.line, f"{quoted(key.data)} is already set on line {first}. Keep one.")
+        fields[key.data] = Value(key.line, value.data)
+    return Value(line, fields)
