@@ -1,5 +1,8 @@
 """Where Django finds the features' models."""
 
-from core.accounts.models import User
-
-__all__ = ["User"]
+import core.accounts.models
+import core.board.models
+import core.briefings.models
+import core.llm.models
+import core.runs.models
+import core.sandboxes.models  # noqa: F401

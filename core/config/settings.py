@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 import environ
+from psycopg.conninfo import conninfo_to_dict
 
 env = environ.Env()
 
@@ -24,6 +25,7 @@ SANDBOX = env.str("READYROOM_SANDBOX", "")
 SANDBOX_MEMORY_MB = env.int("READYROOM_SANDBOX_MEMORY_MB", 1024)
 SANDBOX_CPUS = env.float("READYROOM_SANDBOX_CPUS", 2)
 SANDBOX_PROCESSES = env.int("READYROOM_SANDBOX_PROCESSES", 256)
+AGENT_BASE = env.str("READYROOM_AGENT_BASE", "")
 MAX_CONTAINERS = env.int("READYROOM_MAX_CONTAINERS", 10)
 # The folder is what sandboxes mount; the socket's name may lead there by a shorter way.
 GATEWAY_DIR = HOME / "sockets" / "gateway"
@@ -32,13 +34,25 @@ GATEWAY_SOCKET = env.str("READYROOM_GATEWAY_SOCKET", str(GATEWAY_DIR / "gateway.
 MAX_RUN_SECONDS = env.int("READYROOM_MAX_RUN_SECONDS", 6 * 3600)
 MAX_SPECIALIST_SECONDS = env.int("READYROOM_MAX_SPECIALIST_SECONDS", 3600)
 MAX_COMMAND_SECONDS = env.int("READYROOM_MAX_COMMAND_SECONDS", 600)
+MAX_COORDINATORS = env.int("READYROOM_MAX_COORDINATORS", 64)
 MAX_STEPS = env.int("READYROOM_MAX_STEPS", 500)
 MAX_DISPATCHES = env.int("READYROOM_MAX_DISPATCHES", 100)
 SUSPEND_AFTER_SECONDS = env.int("READYROOM_SUSPEND_AFTER_SECONDS", 55)
 
-DATABASES = {"default": env.db("DATABASE_URL", "postgres:///readyroom")}
-DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 12, "max_idle": 60}
+# libpq reads the URL, so that it means here what it means to psql.
+_database = conninfo_to_dict(env.str("DATABASE_URL", "postgres:///readyroom"))
+DATABASES = {
+    "default": {
+        "ENGINE": "core.lib.postgres",
+        "NAME": _database.pop("dbname", "readyroom"),
+        **{key.upper(): _database.pop(key, "") for key in ("host", "port", "user", "password")},
+        "OPTIONS": {
+            **_database,
+            # A short `reconnect_timeout` lets the next request try at once, not after a long back-off.
+            "pool": {"min_size": 1, "max_size": 8, "max_idle": 30, "timeout": 5, "reconnect_timeout": 1},
+        },
+    }
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "redis://localhost")

@@ -1,0 +1,71 @@
+"""What the runner and the platform say to each other."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+Key = Annotated[str, Field(min_length=1, max_length=300, pattern=r"^[!-~]+$")]
+
+
+class Entry(BaseModel):
+    """A line of the journal.
+
+    `input`, `reply` and `result` hold a LangChain message: what the agent was told, what the model
+    said, and what a tool gave. `start` marks a tool call that began. `summary` stands for older messages.
+    """
+
+    key: Key
+    kind: Literal["input", "reply", "start", "result", "summary"]
+    data: dict[str, Any]
+
+
+class Entries(BaseModel):
+    entries: list[Entry] = Field(max_length=1000)
+
+
+class Setup(BaseModel):
+    """All that shapes a specialist's graph."""
+
+    tools: list[str]
+    profile: dict[str, Any]
+    command_seconds: int
+    guard_repeats: bool
+
+
+class Job(BaseModel):
+    setup: Setup
+    prompt: str
+    task: str
+    journal: list[Entry]
+
+
+class Report(BaseModel):
+    status: Literal["completed", "failed"]
+    text: str
+
+
+class Question(BaseModel):
+    """A request to the model. Which model is not the agent's to say."""
+
+    key: Key
+    messages: list[dict[str, Any]]
+    tools: list[dict[str, Any]]
+
+
+class Place(BaseModel):
+    """The last notice that an agent has in its conversation."""
+
+    after: int = Field(ge=0, lt=2**63)
+
+
+class Handover(BaseModel):
+    text: str = ""
+    through: int = 0
+
+
+class ToolUse(BaseModel):
+    """A call of a tool that the platform carries out. The same key has its effect once."""
+
+    key: Key
+    name: str
+    args: dict[str, Any]

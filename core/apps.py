@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class CoreConfig(AppConfig):
+    name = "core"
+    verbose_name = "Readyroom"
+
+    def ready(self) -> None:
+        import_module("core.config.celery")  # every process may wake a run

@@ -1,0 +1,88 @@
+"""Posting to a run's board."""
+
+import uuid
+from collections.abc import Sequence
+
+from django.db.models import Max, Q
+from django.utils import timezone
+
+from core.accounts.models import User
+from core.board.mentions import audience, mentions
+from core.board.models import MAX_TEXT, Message
+from core.lib.errors import Refused
+from core.runs.models import COORDINATOR, HUMAN, Run, Wait
+from core.runs.state import change, locked, notify, open_waits, settle
+
+# Agents' messages to each other, since the person last spoke, after which they wake nobody.
+MAX_CHATTER = 100
+
+
+def post_as_person(
+    run_id: int, user: User, text: str, *, reply_to: int | None = None, to: Sequence[str] = (), key: str = ""
+) -> Message:
+    """A reply goes to the sender of message number `reply_to`; one that names nobody, to the coordinator."""
+    with locked(run_id) as run:
+        if key and (earlier := run.messages.filter(sender=HUMAN, key=key).first()):
+            return earlier
+        if run.is_finished:
+            raise Refused("The run has ended, so nobody would read this.")
+        question = run.messages.filter(number=reply_to).first() if reply_to is not None else None
+        if reply_to is not None and question is None:
+            raise Refused(f"This run has no message number {reply_to} to reply to.")
+        names = [*([question.sender] if question else []), *to]
+        message = Message(key=key or uuid.uuid4().hex, sender=HUMAN, user=user, text=text, reply_to=question)
+        return _post(run, message, names, otherwise=COORDINATOR)
+
+
+def post_as_agent(
+    run: Run, handle: str, key: str, text: str, to: Sequence[str] = (), *, wait: bool = False
+) -> Message:
+    """Under the run's lock. A question that names nobody is for the person."""
+    if earlier := run.messages.filter(sender=handle, key=key).first():
+        return earlier
+    message = _post(run, Message(key=key, sender=handle, text=text), to, otherwise=HUMAN if wait else "")
+    if wait and message.recipients:
+        change(message, wait=Wait.objects.create(run=run, handle=handle, key=key, on=message.recipients))
+    return message
+
+
+def _post(run: Run, message: Message, to: Sequence[str], otherwise: str) -> Message:
+    if not message.text.strip():
+        raise Refused("The message is empty.")
+    if len(message.text) > MAX_TEXT:
+        raise Refused(f"A message can have {MAX_TEXT:,} characters, and this has {len(message.text):,}.")
+    names = [name.lower().lstrip("@") for name in to] + mentions(message.text)
+    names = [name for name in dict.fromkeys(names) if name != message.sender] or [otherwise]
+    specialists = list(run.agent_runs.only("run", "handle", "agent_name", "finished_at"))
+    reached = audience([name for name in names if name], message.sender, specialists)
+
+    board = run.messages.aggregate(last=Max("number"), person=Max("number", filter=Q(sender=HUMAN)))
+    if message.sender != HUMAN and set(reached.handles) - {HUMAN} and _too_much_chatter(run, board["person"]):
+        reached.handles = [handle for handle in reached.handles if handle == HUMAN]
+        reached.remarks.append(
+            f"No agent was woken: agents have sent each other {MAX_CHATTER} messages since the person spoke."
+        )
+    message.run, message.number = run, (board["last"] or 0) + 1
+    message.recipients, message.remark = reached.handles, " ".join(reached.remarks)
+    message.save()
+
+    for handle in reached.handles:
+        if handle != HUMAN:
+            _end_waits(run, handle, message)
+            notify(run, handle, f"Message from @{message.sender}:\n{message.text}", message.sender)
+    settle(run)
+    return message
+
+
+def _too_much_chatter(run: Run, since: int | None) -> bool:
+    to_agents = run.messages.filter(number__gt=since or 0).exclude(recipients=[]).exclude(recipients=[HUMAN])
+    return to_agents.count() >= MAX_CHATTER
+
+
+def _end_waits(run: Run, handle: str, message: Message) -> None:
+    """A word from a bystander is heard, but leaves the question open. The person's always counts."""
+    waits = list(open_waits(run).filter(handle=handle))
+    answered = [wait for wait in waits if message.reply_to and wait.pk == message.reply_to.wait_id]
+    for wait in answered or waits:
+        if not wait.on or message.sender in (HUMAN, *wait.on):
+            change(wait, ended_at=timezone.now())

@@ -1,0 +1,59 @@
+"""Who a message addresses."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from markdown_it import MarkdownIt
+
+from core.runs.models import COORDINATOR, HUMAN, AgentRun
+
+MARKDOWN = MarkdownIt("commonmark", {"html": False})
+URL = re.compile(r"(?:://|\bwww\.|\bmailto:)\S+", re.IGNORECASE)
+# Not after part of an address or a path, and not a domain or a scoped package itself.
+MENTION = re.compile(
+    r"(?<![A-Za-z0-9_@/=+%])@([a-z0-9](?:[a-z0-9_-]*[a-z0-9])?)(?![a-z0-9]|[./@_-][a-z0-9])", re.I
+)
+ALIASES = {"user": HUMAN, "shenlong": "generalist"}
+
+
+def mentions(text: str) -> list[str]:
+    """The names mentioned in the text's prose, each once, in lower case. Code and URLs mention nobody."""
+    prose = [
+        URL.sub(" ", child.content)
+        for token in MARKDOWN.parse(text)
+        for child in token.children or ()
+        if child.type == "text"
+    ]
+    return list(dict.fromkeys(name.lower() for part in prose for name in MENTION.findall(part)))
+
+
+@dataclass
+class Audience:
+    handles: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def audience(names: Sequence[str], sender: str, specialists: Sequence[AgentRun]) -> Audience:
+    """Turn names into the handles of those who can still hear, and say why of those who cannot."""
+    present = [COORDINATOR, *(each.handle for each in specialists if not each.is_finished)]
+    kinds = {each.agent_name for each in specialists}
+    found = Audience()
+    for typed in names:
+        name = typed if typed in kinds else ALIASES.get(typed, typed)
+        meant = [each for each in specialists if each.handle == name] or [
+            each for each in specialists if each.agent_name == name
+        ]
+        if name == "all":
+            found.handles += present
+        elif name in (COORDINATOR, HUMAN):
+            found.handles.append(name)
+        elif not meant:
+            here = ", ".join(f"@{handle}" for handle in [*present, HUMAN] if handle != sender)
+            found.remarks.append(f"@{typed} is not in this run. Here now: {here}.")
+        elif all(each.is_finished for each in meant):
+            found.remarks.append(f"@{typed} has finished and will not read this.")
+        else:
+            found.handles += [each.handle for each in meant if not each.is_finished]
+    found.handles = [handle for handle in dict.fromkeys(found.handles) if handle != sender]
+    return found

@@ -1,0 +1,620 @@
+import uuid
+
+import django.contrib.auth.models
+import django.contrib.auth.validators
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
+import core.lib.fields
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("auth", "0012_alter_user_first_name_max_length"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="AgentRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                ("seconds_used", models.FloatField(default=0)),
+                ("counted_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("error_message", core.lib.fields.AnyText(blank=True)),
+                (
+                    "activity",
+                    core.lib.fields.AnyText(blank=True, help_text="Why the agent is held up, while it is."),
+                ),
+                ("key", models.TextField(help_text="The tool call that dispatched it.")),
+                ("agent_name", models.CharField(max_length=100)),
+                ("handle", models.CharField(max_length=110)),
+                ("task", core.lib.fields.AnyText()),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "definition",
+                    core.lib.fields.AnyJSON(
+                        help_text="The agent's prompt, tools and volumes as they were at dispatch."
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("running", "Running"),
+                            ("suspended", "Suspended"),
+                            ("completed", "Completed"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("report", core.lib.fields.AnyText(blank=True)),
+                (
+                    "awaited",
+                    models.BooleanField(default=True, help_text="The coordinator sleeps until it has ended."),
+                ),
+                (
+                    "blocked_at",
+                    models.DateTimeField(blank=True, help_text="Since when it has only waited.", null=True),
+                ),
+                ("workspace", models.CharField(blank=True, max_length=32)),
+                (
+                    "crashes",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Sandboxes lost since it last got ahead."
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Host",
+            fields=[
+                ("name", models.CharField(max_length=100, primary_key=True, serialize=False)),
+                ("sandbox", models.CharField(blank=True, max_length=20)),
+                ("problem", models.TextField(blank=True, help_text="Why it cannot start a specialist now.")),
+                ("seen_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="User",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("password", models.CharField(max_length=128, verbose_name="password")),
+                ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
+                (
+                    "is_superuser",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Designates that this user has all permissions without explicitly assigning them.",
+                        verbose_name="superuser status",
+                    ),
+                ),
+                (
+                    "username",
+                    models.CharField(
+                        error_messages={"unique": "A user with that username already exists."},
+                        help_text="Required. 150 characters or fewer. Letters, digits and @/./+/-/_ only.",
+                        max_length=150,
+                        unique=True,
+                        validators=[django.contrib.auth.validators.UnicodeUsernameValidator()],
+                        verbose_name="username",
+                    ),
+                ),
+                ("first_name", models.CharField(blank=True, max_length=150, verbose_name="first name")),
+                ("last_name", models.CharField(blank=True, max_length=150, verbose_name="last name")),
+                ("email", models.EmailField(blank=True, max_length=254, verbose_name="email address")),
+                (
+                    "is_staff",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Designates whether the user can log into this admin site.",
+                        verbose_name="staff status",
+                    ),
+                ),
+                (
+                    "is_active",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Designates whether this user should be treated as active. Unselect this instead of deleting accounts.",
+                        verbose_name="active",
+                    ),
+                ),
+                (
+                    "date_joined",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined"),
+                ),
+                (
+                    "groups",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="The groups this user belongs to. A user will get all permissions granted to each of their groups.",
+                        related_name="user_set",
+                        related_query_name="user",
+                        to="auth.group",
+                        verbose_name="groups",
+                    ),
+                ),
+                (
+                    "user_permissions",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Specific permissions for this user.",
+                        related_name="user_set",
+                        related_query_name="user",
+                        to="auth.permission",
+                        verbose_name="user permissions",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "user",
+                "verbose_name_plural": "users",
+                "abstract": False,
+            },
+            managers=[
+                ("objects", django.contrib.auth.models.UserManager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Briefing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=200)),
+                ("content", core.lib.fields.AnyText(max_length=200000)),
+                (
+                    "coordinator_model",
+                    models.CharField(blank=True, help_text="Blank: the default model.", max_length=200),
+                ),
+                ("is_active", models.BooleanField(default=True)),
+                ("schedule_text", models.CharField(blank=True, max_length=500)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="briefings",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-updated_at", "-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                ("seconds_used", models.FloatField(default=0)),
+                ("counted_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("error_message", core.lib.fields.AnyText(blank=True)),
+                (
+                    "activity",
+                    core.lib.fields.AnyText(blank=True, help_text="Why the agent is held up, while it is."),
+                ),
+                ("title", models.CharField(max_length=200)),
+                ("content", core.lib.fields.AnyText()),
+                ("model", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("completed", "Completed"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="pending",
+                        max_length=10,
+                    ),
+                ),
+                ("coordinator_report", core.lib.fields.AnyText(blank=True)),
+                ("warnings", core.lib.fields.AnyJSON(blank=True, default=list)),
+                ("user_notes", core.lib.fields.AnyText(blank=True)),
+                ("continued_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "expected",
+                    models.JSONField(
+                        blank=True, default=list, help_text="Agents to start sandboxes ahead for."
+                    ),
+                ),
+                (
+                    "due_at",
+                    models.DateTimeField(blank=True, help_text="Since when a step has been owed.", null=True),
+                ),
+                (
+                    "holder",
+                    models.CharField(blank=True, help_text="The host that is taking a step.", max_length=100),
+                ),
+                ("held_until", models.DateTimeField(blank=True, null=True)),
+                (
+                    "briefing",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="runs",
+                        to="core.briefing",
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="runs",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("handle", models.CharField(max_length=110)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("text", core.lib.fields.AnyText()),
+                (
+                    "urgent",
+                    models.BooleanField(
+                        default=True, help_text="It wakes a coordinator that awaits reports."
+                    ),
+                ),
+                ("sender", models.CharField(blank=True, max_length=110)),
+                ("handed_over", models.BooleanField(default=False)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="core.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ModelCall",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("handle", models.CharField(max_length=110)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "key",
+                    models.TextField(
+                        blank=True, help_text="The request that it answers. Blank if it was not used."
+                    ),
+                ),
+                ("model", models.CharField(max_length=200)),
+                ("input_tokens", models.PositiveBigIntegerField(default=0)),
+                ("output_tokens", models.PositiveBigIntegerField(default=0)),
+                ("cached_tokens", models.PositiveBigIntegerField(default=0)),
+                (
+                    "cost",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=8,
+                        help_text="In dollars. Empty: unknown.",
+                        max_digits=16,
+                        null=True,
+                    ),
+                ),
+                ("seconds", models.FloatField(default=0)),
+                ("reply", core.lib.fields.AnyJSON(blank=True, null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="core.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="JournalEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("handle", models.CharField(max_length=110)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("key", models.TextField()),
+                ("kind", models.CharField(max_length=10)),
+                ("data", core.lib.fields.AnyJSON()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="core.run",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "journal entries",
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("host", models.CharField(max_length=100)),
+                ("token_hash", models.CharField(max_length=64, unique=True)),
+                ("fit", models.CharField(help_text="A digest of its mounts.", max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+                ("outcome", core.lib.fields.AnyText(blank=True)),
+                (
+                    "agent_run",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attempts",
+                        to="core.agentrun",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="core.run"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["created_at"],
+            },
+        ),
+        migrations.AddField(
+            model_name="agentrun",
+            name="run",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="agent_runs", to="core.run"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Wait",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("handle", models.CharField(max_length=110)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("key", models.TextField()),
+                (
+                    "on",
+                    models.JSONField(
+                        blank=True, default=list, help_text="Whose answer ends it. Empty: anyone's."
+                    ),
+                ),
+                ("until", models.DateTimeField(blank=True, null=True)),
+                ("ended_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="core.run",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Message",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "number",
+                    models.PositiveIntegerField(
+                        help_text="Its place on the run's board: 1, 2, 3, with no gaps."
+                    ),
+                ),
+                ("key", models.TextField(help_text="The tool call or request that posted it.")),
+                ("sender", models.CharField(max_length=110)),
+                ("text", core.lib.fields.AnyText()),
+                (
+                    "recipients",
+                    models.JSONField(blank=True, default=list, help_text="The handles that it reached."),
+                ),
+                (
+                    "remark",
+                    core.lib.fields.AnyText(
+                        blank=True, help_text="What the sender was told about those it did not reach."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "reply_to",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="replies",
+                        to="core.message",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="core.run",
+                    ),
+                ),
+                (
+                    "wait",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="core.wait",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["run_id", "number"],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["owner", "-id"], name="core_run_owner_i_7c6c1f_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("status__in", ["pending", "running"])),
+                fields=["status"],
+                name="run_under_way",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(fields=["run", "handle", "id"], name="core_notice_run_id_9b3e32_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="modelcall",
+            index=models.Index(fields=["run", "handle"], name="core_modelc_run_id_74257d_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="modelcall",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("key", ""), _negated=True),
+                fields=("run", "handle", "key"),
+                name="answered_once",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="journalentry",
+            constraint=models.UniqueConstraint(fields=("run", "handle", "key"), name="journaled_once"),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(condition=models.Q(("ended_at", None)), fields=["host"], name="attempt_live"),
+        ),
+        migrations.AddConstraint(
+            model_name="attempt",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("ended_at", None)), fields=("agent_run",), name="one_live_attempt"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="agentrun",
+            index=models.Index(
+                condition=models.Q(("status__in", ["pending", "running"])),
+                fields=["status"],
+                name="agent_run_under_way",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agentrun",
+            constraint=models.UniqueConstraint(fields=("run", "key"), name="dispatched_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="agentrun",
+            constraint=models.UniqueConstraint(fields=("run", "handle"), name="one_handle_each"),
+        ),
+        migrations.AddIndex(
+            model_name="wait",
+            index=models.Index(condition=models.Q(("ended_at", None)), fields=["until"], name="wait_open"),
+        ),
+        migrations.AddConstraint(
+            model_name="wait",
+            constraint=models.UniqueConstraint(fields=("run", "handle", "key"), name="waited_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.UniqueConstraint(fields=("run", "number"), name="board_in_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.UniqueConstraint(fields=("run", "sender", "key"), name="posted_once"),
+        ),
+    ]

@@ -1,0 +1,134 @@
+"""What can happen to a run as a whole."""
+
+import re
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from core.briefings.models import Briefing
+from core.catalog import model_names
+from core.catalog.agents import all_agents
+from core.lib import events
+from core.lib.errors import Refused
+from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Notice, Run
+from core.runs.state import change, changed, close_attempts, locked, notify, open_waits, specialists_out, wake
+
+MAX_NOTES = 100_000
+FALLBACK_AGENT = "generalist"
+CONTINUED = "The run was interrupted, and the person has continued it. Go on from where you were."
+
+
+def launch(briefing: Briefing) -> Run:
+    if not briefing.content.strip():
+        raise Refused("The briefing is empty. Write what should be done, then launch it.")
+    model = briefing.coordinator_model or model_names.default_model()
+    model_names.resolve(model)
+    expected = _likely_agents(briefing)
+    with transaction.atomic():
+        run = Run.objects.create(
+            owner_id=briefing.owner_id,
+            briefing=briefing,
+            title=briefing.title,
+            content=briefing.content,
+            model=model,
+            expected=expected,
+            due_at=timezone.now(),
+        )
+        wake(run)
+        changed(run, events.HOSTS)
+    return run
+
+
+def _likely_agents(briefing: Briefing) -> list[str]:
+    """A guess, one name for each sandbox. A wrong one costs a short-lived idle sandbox."""
+    last = briefing.runs.filter(status=Run.Status.COMPLETED, content=briefing.content).only("id").first()
+    if last:
+        names = list(last.agent_runs.values_list("agent_name", flat=True))
+    else:
+        known = {agent.name for agent in all_agents()}
+        named = re.findall(r"(?<!\w)@([\w-]+)", briefing.content.lower())
+        names = [name for name in named if name in known] or [FALLBACK_AGENT]
+    return names[: settings.MAX_CONTAINERS]
+
+
+def cancel(run_id: int) -> Run:
+    with locked(run_id) as run:
+        if not run.is_finished:
+            _end(run, Run.Status.CANCELLED)
+        elif run.status != Run.Status.CANCELLED:
+            raise Refused(f"The run has already {run.status}.")
+    return run
+
+
+def fail(run_id: int, why: str) -> None:
+    with locked(run_id) as run:
+        if not run.is_finished:
+            _end(run, Run.Status.FAILED, error_message=why)
+
+
+def complete(run: Run, report: str) -> None:
+    """Under the run's lock, with no specialist out."""
+    warnings = [
+        f"{each.handle} {'failed' if each.status == each.Status.FAILED else 'did not finish'}: "
+        f"{each.error_message[:500]}"
+        for each in run.agent_runs.exclude(status=AgentRun.Status.COMPLETED)
+    ]
+    _end(run, Run.Status.COMPLETED, coordinator_report=report, warnings=warnings)
+
+
+def _end(run: Run, status: str, **values: object) -> None:
+    now = timezone.now()
+    change(run, status=status, finished_at=now, due_at=None, activity="", expected=[], **values)
+    why = "The run was stopped." if status == Run.Status.CANCELLED else f"The run {status}."
+    specialists_out(run).update(
+        status=AgentRun.Status.CANCELLED, finished_at=now, blocked_at=None, activity="", error_message=why
+    )
+    open_waits(run).update(ended_at=now)
+    close_attempts(run.attempts.all(), why)
+    changed(run)
+
+
+def resume(run_id: int) -> Run:
+    """Continue a failed or stopped run. Its limits on time, steps and dispatches start afresh."""
+    with locked(run_id) as run:
+        if not run.can_continue:
+            raise Refused(f"Only a failed or stopped run can be continued, and this one is {run.status}.")
+        model_names.resolve(run.model)
+        now = timezone.now()
+        afresh = {"finished_at": None, "error_message": "", "seconds_used": 0, "counted_at": now}
+        change(run, status=Run.Status.RUNNING, continued_at=now, **afresh)
+
+        # A failure that the coordinator has already worked around stays as it is.
+        unfinished = run.agent_runs.exclude(status=AgentRun.Status.COMPLETED)
+        replies = JournalEntry.objects.filter(run=run, handle=COORDINATOR, kind="reply")
+        if last_reply := replies.only("created_at").last():
+            unfinished = unfinished.filter(finished_at__gt=last_reply.created_at)
+        text = CONTINUED
+        for specialist in unfinished:
+            change(specialist, status=AgentRun.Status.PENDING, crashes=0, **afresh)
+            notify(run, specialist.handle, CONTINUED)
+            text += f"\n{specialist.handle} was started again; only its next report counts."
+        Notice.objects.create(run=run, handle=COORDINATOR, text=text, urgent=False)
+        wake(run)
+        changed(run, events.HOSTS)
+    return run
+
+
+def set_notes(run_id: int, notes: str) -> Run:
+    if len(notes) > MAX_NOTES:
+        raise Refused(f"Notes can have up to {MAX_NOTES:,} characters, and these have {len(notes):,}.")
+    with locked(run_id) as run:
+        change(run, user_notes=notes)
+        changed(run)
+    return run
+
+
+def show_activity(run_id: int, handle: str, text: str) -> None:
+    """Say on the run's page why an agent is held up, or with no text that it no longer is."""
+    with locked(run_id) as run:
+        if handle != COORDINATOR:
+            specialists_out(run).filter(handle=handle).update(activity=text)
+        elif not run.is_finished:
+            change(run, activity=text)
+        changed(run)

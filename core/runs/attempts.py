@@ -1,0 +1,111 @@
+"""Which sandbox works for which specialist. A specialist has at most one, and only its token counts."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.utils import timezone
+
+from agent_tools.shapes import Report
+from core.lib import events
+from core.runs.models import AgentRun, Attempt, Run
+from core.runs.specialists import finish
+from core.runs.state import Ended, change, changed, close_attempts, locked
+
+MAX_CRASHES = 5
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def authenticate(token: str) -> Attempt:
+    attempt = Attempt.objects.select_related("agent_run").filter(token_hash=_digest(token)).first()
+    if attempt is None or attempt.ended_at:
+        raise Ended
+    return attempt
+
+
+@contextmanager
+def live(attempt: Attempt) -> Iterator[tuple[Run, Attempt]]:
+    """The run's lock, for an attempt that still counts. This is where Stop wins over a late report."""
+    with locked(attempt.run_id) as run:
+        current = Attempt.objects.select_related("agent_run").filter(pk=attempt.pk, ended_at=None).first()
+        if current is None:
+            raise Ended
+        yield run, current
+
+
+def begin(run_id: int, fit: str, specialist: AgentRun | None = None) -> tuple[Attempt, str]:
+    """Record a sandbox that this host is about to start, and make its token."""
+    token = secrets.token_urlsafe(32)
+    with locked(run_id) as run:
+        if run.is_finished:
+            raise Ended
+        attempt = Attempt.objects.create(run=run, host=settings.HOST_NAME, token_hash=_digest(token), fit=fit)
+        if specialist:
+            _give(run, attempt, specialist)
+    return attempt, token
+
+
+def assign(spare: Attempt, specialist: AgentRun) -> None:
+    with live(spare) as (run, attempt):
+        _give(run, attempt, specialist)
+
+
+def _give(run: Run, attempt: Attempt, specialist: AgentRun) -> None:
+    now = timezone.now()
+    claimed = AgentRun.objects.filter(pk=specialist.pk, status=AgentRun.Status.PENDING).update(
+        status=AgentRun.Status.RUNNING,
+        started_at=specialist.started_at or now,
+        counted_at=now,
+        workspace=specialist.workspace or attempt.id.hex,
+    )
+    if not claimed:
+        raise Ended
+    change(attempt, agent_run=specialist)
+    changed(run, events.attempt_topic(attempt.id))
+
+
+def retire(spare: Attempt) -> None:
+    with locked(spare.run_id):
+        close_attempts(Attempt.objects.filter(pk=spare.pk, agent_run=None), "It was not needed.")
+
+
+def suspend(attempt: Attempt) -> None:
+    """Take the sandbox from a specialist that is only waiting."""
+    with live(attempt) as (run, attempt):
+        if attempt.agent_run is None or attempt.agent_run.blocked_at is None:
+            raise Ended
+        change(attempt.agent_run, status=AgentRun.Status.SUSPENDED)
+        close_attempts(Attempt.objects.filter(pk=attempt.pk), "Suspended while it waited.")
+        changed(run)
+
+
+def accept(attempt: Attempt, report: Report) -> None:
+    with live(attempt) as (run, attempt):
+        if attempt.agent_run is None:
+            raise Ended
+        if report.status == "completed" and not report.text.strip():
+            report = Report(status="failed", text="The specialist's report was empty.")
+        finish(run, attempt.agent_run, report.status, report.text)
+
+
+def lose(attempt: Attempt, why: str, *, for_good: bool = False) -> None:
+    """A sandbox died with no report. Its specialist starts again from the journal, unless that is futile."""
+    with live(attempt) as (run, attempt):
+        close_attempts(Attempt.objects.filter(pk=attempt.pk), why)
+        specialist = attempt.agent_run
+        if specialist is None:
+            return
+        if for_good:
+            finish(run, specialist, AgentRun.Status.FAILED, why)
+        elif specialist.crashes + 1 >= MAX_CRASHES:
+            why = f"Its sandbox was lost {MAX_CRASHES} times running. The last time: {why}"
+            finish(run, specialist, AgentRun.Status.FAILED, why)
+        else:
+            status = AgentRun.Status.SUSPENDED if specialist.blocked_at else AgentRun.Status.PENDING
+            change(specialist, status=status, crashes=specialist.crashes + 1)
+            changed(run)

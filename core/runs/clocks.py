@@ -1,0 +1,50 @@
+"""Time limits and waits that run out."""
+
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import DurationField, F, FloatField, QuerySet, Value
+from django.db.models.expressions import ExpressionWrapper, Func
+from django.db.models.functions import Greatest, Least
+
+from core.runs import actions, specialists
+from core.runs.models import AgentRun, Run, Wait
+from core.runs.state import give_up, locked, settle
+
+# A longer gap between two counts means that the platform was down, which is not the run's time.
+LONGEST_TICK = 5.0
+
+
+def tick(now: datetime) -> None:
+    runs = Run.objects.filter(status=Run.Status.RUNNING)
+    working = AgentRun.objects.filter(status=AgentRun.Status.RUNNING, blocked_at=None)
+    _count(runs, now)
+    _count(working, now)
+
+    for specialist in working.filter(seconds_used__gte=settings.MAX_SPECIALIST_SECONDS):
+        specialists.fail(specialist, _out_of_time("specialist", settings.MAX_SPECIALIST_SECONDS))
+    for run_id in runs.filter(seconds_used__gte=settings.MAX_RUN_SECONDS).values_list("id", flat=True):
+        actions.fail(run_id, _out_of_time("run", settings.MAX_RUN_SECONDS))
+
+    for wait in Wait.objects.filter(ended_at=None, until__lte=now):
+        with locked(wait.run_id) as run:
+            if Wait.objects.filter(pk=wait.pk, ended_at=None).exists():
+                give_up(run, wait, "No message came in the time that you chose to wait.")
+                settle(run)
+
+
+def _out_of_time(what: str, limit: int) -> str:
+    return f"Out of time: a {what} may work for {limit:,} s (READYROOM_MAX_{what.upper()}_SECONDS)."
+
+
+def _count(rows: QuerySet[Any], now: datetime) -> None:
+    gap = ExpressionWrapper(Value(now) - F("counted_at"), DurationField())
+    seconds = Func(gap, template="EXTRACT(EPOCH FROM %(expressions)s)", output_field=FloatField())
+    with transaction.atomic():
+        # A row that is busy now is counted next time.
+        free = rows.select_for_update(no_key=True, skip_locked=True).order_by().values("id")
+        rows.filter(id__in=free).update(
+            seconds_used=F("seconds_used") + Greatest(Least(seconds, LONGEST_TICK), 0.0), counted_at=now
+        )

@@ -1,0 +1,197 @@
+"""A run and all that belongs to it. Every write is made under the run's lock: see `state.locked`."""
+
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from core.briefings.models import Briefing
+from core.lib.fields import AnyJSON, AnyText
+
+COORDINATOR = "coordinator"
+HUMAN = "human"
+
+
+class Timed(models.Model):
+    """Work with a time limit. The sweep counts the seconds, so that downtime does not."""
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    seconds_used = models.FloatField(default=0)
+    counted_at = models.DateTimeField(default=timezone.now)
+    error_message = AnyText(blank=True)
+    activity = AnyText(blank=True, help_text="Why the agent is held up, while it is.")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_finished(self) -> bool:
+        return self.finished_at is not None
+
+
+class Run(Timed):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        WAITING = "waiting"
+        COMPLETED = "completed"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
+    briefing = models.ForeignKey(Briefing, models.SET_NULL, null=True, blank=True, related_name="runs")
+    # The briefing as it was at launch.
+    title = models.CharField(max_length=200)
+    content = AnyText()
+    model = models.CharField(max_length=200)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    coordinator_report = AnyText(blank=True)
+    warnings = AnyJSON(default=list, blank=True)
+    user_notes = AnyText(blank=True)
+    continued_at = models.DateTimeField(null=True, blank=True)
+    expected = models.JSONField(default=list, blank=True, help_text="Agents to start sandboxes ahead for.")
+
+    due_at = models.DateTimeField(null=True, blank=True, help_text="Since when a step has been owed.")
+    holder = models.CharField(max_length=100, blank=True, help_text="The host that is taking a step.")
+    held_until = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [
+            models.Index(fields=["owner", "-id"]),
+            models.Index(
+                fields=["status"], condition=Q(status__in=["pending", "running"]), name="run_under_way"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}: {self.title}"
+
+    @property
+    def can_continue(self) -> bool:
+        return self.status in (self.Status.FAILED, self.Status.CANCELLED)
+
+
+class AgentRun(Timed):
+    """One task given to one specialist."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        SUSPENDED = "suspended"
+        COMPLETED = "completed"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="agent_runs")
+    key = models.TextField(help_text="The tool call that dispatched it.")
+    agent_name = models.CharField(max_length=100)
+    handle = models.CharField(max_length=110)
+    task = AnyText()
+    model = models.CharField(max_length=200)
+    definition = AnyJSON(help_text="The agent's prompt, tools and volumes as they were at dispatch.")
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    report = AnyText(blank=True)
+    awaited = models.BooleanField(default=True, help_text="The coordinator sleeps until it has ended.")
+    blocked_at = models.DateTimeField(null=True, blank=True, help_text="Since when it has only waited.")
+    workspace = models.CharField(max_length=32, blank=True)
+    crashes = models.PositiveIntegerField(default=0, help_text="Sandboxes lost since it last got ahead.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "key"], name="dispatched_once"),
+            models.UniqueConstraint(fields=["run", "handle"], name="one_handle_each"),
+        ]
+        indexes = [
+            models.Index(
+                fields=["status"], condition=Q(status__in=["pending", "running"]), name="agent_run_under_way"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.handle} in run {self.run_id}"
+
+
+class Attempt(models.Model):
+    """One sandbox. With no specialist yet it is a spare, started ahead of a likely dispatch."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")
+    agent_run = models.ForeignKey(AgentRun, models.CASCADE, null=True, blank=True, related_name="attempts")
+    host = models.CharField(max_length=100)
+    token_hash = models.CharField(max_length=64, unique=True)
+    fit = models.CharField(max_length=64, help_text="A digest of its mounts.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+    outcome = AnyText(blank=True)
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [
+            models.UniqueConstraint(fields=["agent_run"], condition=Q(ended_at=None), name="one_live_attempt")
+        ]
+        indexes = [models.Index(fields=["host"], condition=Q(ended_at=None), name="attempt_live")]
+
+    def __str__(self) -> str:
+        return self.id.hex
+
+
+class OfAgent(models.Model):
+    """Something of the coordinator's or of one specialist's."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    handle = models.CharField(max_length=110)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self._meta.verbose_name} of {self.handle} in run {self.run_id}"
+
+
+class JournalEntry(OfAgent):
+    """A line of an agent's transcript, and for a specialist its checkpoint too."""
+
+    key = models.TextField()
+    kind = models.CharField(max_length=10)
+    data = AnyJSON()
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "journal entries"
+        constraints = [models.UniqueConstraint(fields=["run", "handle", "key"], name="journaled_once")]
+
+
+class Notice(OfAgent):
+    """Something that an agent is told before its next model call."""
+
+    text = AnyText()
+    urgent = models.BooleanField(default=True, help_text="It wakes a coordinator that awaits reports.")
+    sender = models.CharField(max_length=110, blank=True)
+    handed_over = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["run", "handle", "id"])]
+
+
+class Wait(OfAgent):
+    """An agent's wish to sleep until it is answered."""
+
+    key = models.TextField()
+    on = models.JSONField(default=list, blank=True, help_text="Whose answer ends it. Empty: anyone's.")
+    until = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["run", "handle", "key"], name="waited_once")]
+        indexes = [models.Index(fields=["until"], condition=Q(ended_at=None), name="wait_open")]

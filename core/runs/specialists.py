@@ -1,0 +1,110 @@
+"""A specialist's life, from dispatch to report."""
+
+from dataclasses import asdict
+
+from django.conf import settings
+from django.utils import timezone
+
+from core.catalog.agents import find_agent
+from core.lib import events
+from core.lib.errors import Refused
+from core.runs.models import COORDINATOR, HUMAN, AgentRun, Notice, Run
+from core.runs.state import (
+    Ended,
+    change,
+    close_attempts,
+    give_up,
+    locked,
+    notify,
+    open_waits,
+    settle,
+    specialists_out,
+    wake,
+)
+
+
+def dispatch(run_id: int, key: str, agent_name: str, task: str, *, awaited: bool = True) -> AgentRun:
+    """Queue a task for a specialist. The same key gives the same specialist, however often it comes."""
+    with locked(run_id) as run:
+        if run.is_finished:
+            raise Ended
+        earlier = list(run.agent_runs.only("run", "key", "agent_name", "handle", "created_at"))
+        if same := [each for each in earlier if each.key == key]:
+            return same[0]
+        agent = find_agent(agent_name)
+        if not task.strip():
+            raise Refused("The task is empty. Say what the specialist should do.")
+        since = run.continued_at or run.created_at
+        if sum(each.created_at >= since for each in earlier) >= settings.MAX_DISPATCHES:
+            raise Refused(
+                f"This run has reached its limit of {settings.MAX_DISPATCHES} dispatches "
+                "(READYROOM_MAX_DISPATCHES). Report with what you have, and say what is missing."
+            )
+        number = 1 + sum(each.agent_name == agent.name for each in earlier)
+        specialist = AgentRun.objects.create(
+            run=run,
+            key=key,
+            agent_name=agent.name,
+            handle=f"{agent.name}-{number}",
+            task=task,
+            model=agent.model or run.model,
+            definition={
+                "prompt": agent.prompt,
+                "tools": list(agent.tools),
+                "volumes": [asdict(volume) for volume in agent.volumes],
+            },
+            awaited=awaited,
+        )
+        events.announce(events.HOSTS)
+        settle(run)
+    return specialist
+
+
+def stop(specialist: AgentRun) -> AgentRun:
+    """Stop one specialist. The run goes on, and the coordinator is told."""
+    with locked(specialist.run_id) as run:
+        specialist.refresh_from_db()
+        if not specialist.is_finished:
+            finish(run, specialist, AgentRun.Status.CANCELLED, "Stopped by the person.")
+        elif specialist.status != AgentRun.Status.CANCELLED:
+            raise Refused(f"{specialist.handle} has already {specialist.status}.")
+    return specialist
+
+
+def fail(specialist: AgentRun, why: str) -> None:
+    with locked(specialist.run_id) as run:
+        specialist.refresh_from_db()
+        if not specialist.is_finished:
+            finish(run, specialist, AgentRun.Status.FAILED, why)
+
+
+def finish(run: Run, specialist: AgentRun, status: str, text: str) -> None:
+    """Under the run's lock. `text` is the report or, unless it completed, the cause."""
+    now = timezone.now()
+    handle = specialist.handle
+    outcome = {"report" if status == AgentRun.Status.COMPLETED else "error_message": text}
+    change(specialist, status=status, finished_at=now, blocked_at=None, activity="", **outcome)
+    close_attempts(specialist.attempts.all(), status)
+    _release_others(run, handle)
+
+    heading = f"Report from {handle}" if status == AgentRun.Status.COMPLETED else f"{handle} {status}"
+    Notice.objects.create(
+        run=run, handle=COORDINATOR, text=f"{heading}:\n{text}", sender=handle, urgent=False
+    )
+    if not specialists_out(run).filter(awaited=True).exists():
+        wake(run)
+    settle(run)
+
+
+def _release_others(run: Run, handle: str) -> None:
+    """Nobody is left waiting for a specialist that has gone, and no word from the person is dropped."""
+    for wait in open_waits(run):
+        if wait.handle == handle:
+            change(wait, ended_at=timezone.now())
+        elif wait.on == [handle]:
+            give_up(run, wait, f"{handle} has finished without answering you.")
+        elif handle in wait.on:
+            change(wait, on=[other for other in wait.on if other != handle])
+    for notice in Notice.objects.filter(run=run, handle=handle, sender=HUMAN, handed_over=False):
+        notify(run, COORDINATOR, f"{handle} ended before it could read this.\n{notice.text}", HUMAN)
+        change(notice, handed_over=True)
