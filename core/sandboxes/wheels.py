@@ -1,0 +1,50 @@
+"""Python packages for the image, fetched by the host's pip so that its settings stay on the host."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from docker import APIClient
+
+from core.sandboxes import programs
+from core.sandboxes.base import SandboxError
+from core.sandboxes.engine import asking
+
+DESCRIBE = "import platform as p; print(p.python_version(), p.machine(), *p.libc_ver())"
+
+
+def download(api: APIClient, base: str, requirements: bytes) -> dict[str, bytes]:
+    """Wheels that fit the Python of the image `base`, by file name."""
+    version, machine, glibc = _describe(api, base)
+    platforms = [f"manylinux_2_{minor}" for minor in range(glibc, 16, -1)] + ["manylinux2014"]
+    with tempfile.TemporaryDirectory() as scratch:
+        listed = Path(scratch, "requirements.txt")
+        listed.write_bytes(requirements)
+        command = [
+            *(sys.executable, "-m", "pip", "download", "--quiet", "--no-input", "--no-deps"),
+            *("--only-binary=:all:", "--implementation=cp", f"--python-version={version}"),
+            *(f"--platform={platform}_{machine}" for platform in platforms),
+            *("--requirement", str(listed), "--dest", scratch),
+        ]
+        programs.run("download the agent image's Python packages", command, timeout=1800)
+        return {path.name: path.read_bytes() for path in Path(scratch).glob("*.whl")}
+
+
+def _describe(api: APIClient, base: str) -> tuple[str, str, int]:
+    with asking("run python3 in the base image"):
+        container = api.create_container(
+            base,
+            entrypoint=["python3", "-c", DESCRIBE],
+            use_config_proxy=False,
+            host_config=api.create_host_config(network_mode="none", log_config={"type": "json-file"}),
+        )
+        try:
+            api.start(container)
+            api.wait(container, timeout=60)
+            answer = programs.tail(api.logs(container))
+        finally:
+            api.remove_container(container, force=True, v=True)
+    match answer.split():
+        case [version, machine, "glibc", glibc] if int(version.split(".")[1]) >= 11:
+            return version, machine, int(glibc.split(".")[1])
+    raise SandboxError(f"The base image needs Python 3.11 or later on glibc. It has: {answer.strip()}")
