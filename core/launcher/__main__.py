@@ -1,0 +1,36 @@
+import signal
+import sys
+
+from core.launcher import commands, serve
+from core.launcher.console import LaunchError, progress
+from core.launcher.signals import Stop, raise_on_signals
+
+USAGE = """\
+./run                      start Readyroom; Ctrl-C stops it
+./run test [PYTEST ARGS]   run the tests, on a throwaway database
+./run COMMAND              run a management command; `./run help` lists them"""
+
+
+def main(arguments: list[str]) -> int:
+    raise_on_signals()
+    try:
+        match arguments:
+            case []:
+                serve.serve()
+            case ["-h" | "--help"]:
+                print(USAGE)
+                return 0
+            case ["test", *rest]:
+                return commands.test(rest)
+            case _:
+                return commands.manage(arguments)
+    except Stop:
+        # A signal is how the server is meant to end, but it leaves a command undone.
+        return 128 + signal.SIGINT if arguments else 0
+    except (LaunchError, OSError) as error:
+        progress(str(error))
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,105 @@
+"""`./run`: start everything, and keep it going until asked to stop."""
+
+import os
+import socket
+import time
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+from typing import NoReturn
+
+from core.launcher import environment, leftovers, locks, packages
+from core.launcher.commands import prepare
+from core.launcher.console import LaunchError, progress
+from core.launcher.environment import Environment
+from core.launcher.programs import PLATFORM
+from core.launcher.signals import Stop
+from core.launcher.supervision import Supervisor
+
+ADDRESS = "127.0.0.1"
+
+
+def serve() -> NoReturn:
+    settings = environment.load(os.environ)
+    home = settings.home
+    with locks.Lock(home, locks.LAUNCHER) as launcher, locks.Lock(home, locks.SERVERS) as servers:
+        if not launcher.try_take():
+            raise LaunchError(
+                f"Readyroom is already running on {home.path}. "
+                "Stop that one, or give this one its own READYROOM_HOME and READYROOM_PORT."
+            )
+        if not servers.try_take():
+            progress("Waiting for a command that is using the database to end...")
+            servers.take()
+        leftovers.end(home)  # One of them may hold the port.
+        check_port(settings.port)
+        packages.require(settings.servers)
+        with Supervisor(settings) as supervisor, locks.Lock(home, locks.READY) as ready:
+            try:
+                progress("Starting Readyroom...")
+                supervisor.start_servers()
+                sign_in_path = prepare(supervisor)
+                ready.take()
+                supervisor.start_platform()
+                supervisor.wait_until(lambda: health_trouble(settings.port), tuple(PLATFORM))
+                print(welcome(settings, sign_in_path), flush=True)
+                _watch(supervisor)
+            except Stop:
+                progress("Stopping...")
+                raise
+
+
+def _watch(supervisor: Supervisor) -> NoReturn:
+    whole = True
+    while True:
+        time.sleep(0.5)
+        supervisor.home.link()  # Some systems clear old files out of /tmp.
+        if not (whole and supervisor.is_running()):
+            whole = _start_again(supervisor)
+
+
+def _start_again(supervisor: Supervisor) -> bool:
+    progress("The supervisor ended. Starting everything again...")
+    try:
+        supervisor.start_servers()
+        supervisor.start_platform()
+    except (LaunchError, OSError, HTTPException) as error:
+        progress(str(error))
+        return False
+    return True
+
+
+def check_port(port: int) -> None:
+    try:
+        socket.create_server((ADDRESS, port)).close()
+    except OSError as error:
+        raise LaunchError(
+            f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Set READYROOM_PORT to another, in the environment or in .env."
+        ) from None
+
+
+def health_trouble(port: int) -> str | None:
+    try:
+        with closing(HTTPConnection(ADDRESS, port, timeout=10)) as connection:
+            connection.request("GET", "/healthz")
+            response = connection.getresponse()
+            body = response.read(2000).decode(errors="replace").strip()
+    except (OSError, HTTPException) as error:
+        return f"/healthz does not answer: {error}."
+    return None if response.status == 200 else f"/healthz answers {response.status}: {body}"
+
+
+def welcome(settings: Environment, sign_in_path: str) -> str:
+    address = f"http://{ADDRESS}:{settings.port}"
+    lines = ["", f"Readyroom is running at {address}"]
+    if sign_in_path:
+        lines.append(f"Sign in with this one-time link: {address}{sign_in_path}")
+    else:
+        lines.append("For a new sign-in link: ./run sign_in_link")
+    if not settings.has_model:
+        lines.append(
+            "To add a model, put OPENAI_API_KEY, ANTHROPIC_API_KEY, GOOGLE_API_KEY or OPENAI_BASE_URL "
+            "in .env and start again."
+        )
+    lines.append(f"Logs are in {settings.home.path / 'logs'}. Ctrl-C stops Readyroom.")
+    return "\n".join(lines)
