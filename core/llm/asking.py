@@ -1,0 +1,114 @@
+"""Asks a provider's model until there is a reply that an agent can use, or a cause to report."""
+
+import random
+import time
+from typing import Any, Protocol
+
+from django.conf import settings
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
+
+from core.catalog.model_names import LITERAL, Model, resolve
+from core.llm import history, prices, providers, replies
+from core.llm.failures import GarbledCall, ModelFailure, StaleReasoning, Unavailable, explain
+from core.llm.prices import Spend
+
+__all__ = ["Spend", "Watcher", "ask"]
+
+TRIES = 3
+BACKOFF = wait_exponential(multiplier=0.5, max=30)
+
+
+class Watcher(Protocol):
+    """Hears what happens during a call. What it raises ends the call."""
+
+    def spent(self, spend: Spend) -> None:
+        """The provider gave a reply, usable or not."""
+
+    def pause(self, seconds: float, reason: str) -> None:
+        """Wait this long; the request is then sent again."""
+
+
+def ask(model: str, messages: list[BaseMessage], tools: list[dict[str, Any]], watcher: Watcher) -> AIMessage:
+    """Raises Refused (mostly a ModelFailure) with what to fix, or ContextOverflowError.
+
+    Calls whose ids are in `response_metadata["broken_calls"]` must be answered with an error, not run.
+    """
+    chosen = resolve(model)
+    if chosen.provider == LITERAL:
+        raise ModelFailure(f"{LITERAL} has no provider to ask.")
+    nudge: list[BaseMessage] = []
+    reasoning = True
+    tries = 0
+    while True:
+        request = history.prepare([*messages, *nudge], chosen, reasoning=reasoning)
+        try:
+            reply = _patiently(chosen, request, tools, watcher)
+        except StaleReasoning:
+            # A signature is tied to the key and to all that came before it, which a summary rewrites.
+            if not reasoning:
+                raise
+            reasoning = False
+            continue
+        except GarbledCall:
+            flaw = replies.GARBLED
+        else:
+            if not (found := replies.flaw(reply, chosen)):
+                reply = replies.mend(reply)
+                reply.response_metadata[history.SIGNER] = history.signer(chosen)
+                if not reasoning:
+                    reply.response_metadata[history.FRESH_START] = True
+                return reply
+            flaw = found
+        tries += 1
+        if tries == TRIES:
+            raise ModelFailure(
+                f"{chosen.name} {flaw.cause}, and was asked {TRIES} times. "
+                "Make the task smaller, or choose another model."
+            )
+        nudge = [HumanMessage(flaw.nudge)]
+
+
+def _patiently(
+    model: Model, request: list[BaseMessage], tools: list[dict[str, Any]], watcher: Watcher
+) -> AIMessage:
+    def failure(state: RetryCallState) -> Any:
+        return state.outcome and state.outcome.exception()
+
+    def wait(state: RetryCallState) -> float:
+        # The jitter keeps agents that were turned away together from coming back together.
+        backoff = BACKOFF(state)
+        return max(backoff, failure(state).retry_after) + random.uniform(0, backoff / 2)
+
+    def out_of_time(state: RetryCallState) -> bool:
+        spent = max(state.seconds_since_start or 0, state.idle_for)
+        return spent + state.upcoming_sleep > settings.MODEL_RETRY_SECONDS
+
+    def give_up(state: RetryCallState) -> None:
+        raise ModelFailure(
+            f"{failure(state)} Gave up after attempt {state.attempt_number}: waiting "
+            f"{state.upcoming_sleep:.0f} s more would pass READYROOM_MODEL_RETRY_SECONDS "
+            f"({settings.MODEL_RETRY_SECONDS})."
+        )
+
+    retrying = Retrying(
+        retry=retry_if_exception_type(Unavailable),
+        wait=wait,
+        stop=out_of_time,
+        before_sleep=lambda state: watcher.pause(state.upcoming_sleep, str(failure(state))),
+        sleep=lambda seconds: None,  # The watcher has done it.
+        retry_error_callback=give_up,
+    )
+    return retrying(_once, model, request, tools, watcher)
+
+
+def _once(
+    model: Model, request: list[BaseMessage], tools: list[dict[str, Any]], watcher: Watcher
+) -> AIMessage:
+    started = time.monotonic()
+    try:
+        reply = providers.send(model, request, tools)
+    except Exception as error:  # noqa: BLE001 - the SDKs share no base class, and `explain` names the cause
+        raise explain(error, model) from None  # The original may quote the key.
+    watcher.spent(prices.spend(model, reply.usage_metadata, time.monotonic() - started))
+    return reply

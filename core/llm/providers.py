@@ -1,0 +1,117 @@
+"""The providers' clients. Each SDK is imported when a model first needs it, since each costs tens of MB."""
+
+from functools import lru_cache
+from typing import Any
+
+from django.conf import settings
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage
+
+from core.catalog import model_names
+from core.catalog.model_names import LITERAL, Model
+from core.llm import prices
+from core.llm.history import CACHE
+
+# What is assumed of a model that nothing is known about.
+HOSTED_WINDOW = 128_000
+OTHER_WINDOW = 32_768
+# Anthropic needs a limit, and a reply this long still arrives within the default timeout.
+ANTHROPIC_OUTPUT = 32_000
+# The SDKs insist on a key, and would take the provider's own from the environment.
+NO_KEY = "none"
+
+
+def send(model: Model, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+    """One request, with no retry. Raises whatever the SDK does."""
+    chat = client(model)
+    options: dict[str, Any] = {}
+    if model.provider == "anthropic":
+        options = {"max_tokens": _limits(model)[1], "cache_control": CACHE}
+    elif model.provider == "google":
+        options = {"automatic_function_calling": {"disable": True}}
+    elif model.hosted and (chat.profile or {}).get("reasoning_output", True):
+        options = {"include": ["reasoning.encrypted_content"]}
+    # Without callbacks, or a graph around this call would report it as a second one.
+    return (chat.bind_tools(tools) if tools else chat).invoke(messages, {"callbacks": []}, **options)
+
+
+def profile(name: str) -> dict[str, Any]:
+    """A LangChain model profile, in which `max_input_tokens` leaves room for the reply."""
+    model = model_names.resolve(name)
+    known = _known(model)
+    window, output = _limits(model)
+    images, pdfs = bool(known.get("image_inputs")), bool(known.get("pdf_inputs"))
+    # Chat Completions takes only text as a tool's result.
+    in_results = model.hosted or model.provider != "openai"
+    return {
+        "max_input_tokens": window - output,
+        "max_output_tokens": output,
+        "tool_calling": True,
+        "image_inputs": images,
+        "pdf_inputs": pdfs,
+        "image_tool_message": images and in_results,
+        "pdf_tool_message": pdfs and in_results,
+        "audio_inputs": bool(known.get("audio_inputs")),
+        "video_inputs": bool(known.get("video_inputs")),
+    }
+
+
+def warm() -> None:
+    """Does ahead what the first call to each configured provider would wait for. Sends nothing."""
+    for offer in model_names.offered():
+        if not offer.problem and offer.name != LITERAL:
+            model = model_names.resolve(offer.name)
+            client(model)
+            prices.listing(model)
+
+
+def client(model: Model) -> BaseChatModel:
+    return _client(model, settings.MODEL_TIMEOUT_SECONDS)
+
+
+@lru_cache(maxsize=64)
+def _client(model: Model, timeout: float) -> BaseChatModel:
+    options: dict[str, Any] = {
+        "model": model.id,
+        "base_url": model.base_url,
+        "api_key": model.api_key or NO_KEY,
+        "timeout": timeout,
+        "max_tokens": model.max_output_tokens,
+        "max_retries": 0,
+        "disable_streaming": True,
+    }
+    if model.provider == "anthropic":
+        from langchain_anthropic import ChatAnthropic  # noqa: PLC0415
+
+        return ChatAnthropic(**options)
+    if model.provider == "google":
+        from langchain_google_genai import ChatGoogleGenerativeAI  # noqa: PLC0415
+
+        options["max_retries"] = 1  # This SDK counts attempts.
+        return ChatGoogleGenerativeAI(**options, vertexai=False, use_interactions_api=False)
+    if model.hosted:
+        from langchain_openai import ChatOpenAI  # noqa: PLC0415
+
+        return ChatOpenAI(**options, use_responses_api=True, store=False)
+    from core.llm.compatible import CompatibleChat  # noqa: PLC0415
+
+    return CompatibleChat(**options, use_responses_api=False)
+
+
+def _known(model: Model) -> dict[str, Any]:
+    return {} if model.provider == LITERAL else dict(client(model).profile or {})
+
+
+def _limits(model: Model) -> tuple[int, int]:
+    """The context window, and how much of it is kept for the reply."""
+    known = _known(model)
+    window = model.context_window or known.get("max_input_tokens")
+    if not window and (listed := prices.listing(model)):
+        window = listed.model.context_window
+    window = window or (HOSTED_WINDOW if model.hosted else OTHER_WINDOW)
+    if model.max_output_tokens:
+        # A limit that large shows that the window is larger than we assumed.
+        too_small = model.max_output_tokens >= window
+        return window + model.max_output_tokens if too_small else window, model.max_output_tokens
+    output = min(known.get("max_output_tokens") or min(window // 4, 32_000), window // 3)
+    return window, min(output, ANTHROPIC_OUTPUT) if model.provider == "anthropic" else output

@@ -1,0 +1,112 @@
+"""OpenAI's Responses API. It stores nothing, so reasoning has to come back encrypted."""
+
+import time
+
+from tests.support.standin.chat import error, key, read_call
+from tests.support.standin.script import Request, Turn
+from tests.support.standin.wire import Rejected, arguments, check_pairs, new_id, sign, text_of
+
+__all__ = ["error", "key", "read", "write"]
+
+
+def read(path, body, binds_reasoning):
+    system, turns, items = [], [], body["input"]
+    if not items:
+        raise Rejected('One of "input" or "previous_response_id" must be provided.')
+    for item, following in zip(items, [*items[1:], {}], strict=True):
+        kind = item.get("type", "message")
+        if kind == "reasoning":
+            _check_reasoning(item, following)
+        elif kind == "function_call_output":
+            turns.append(Turn("tool", text_of(item["output"]), call_id=item["call_id"]))
+        elif kind == "function_call":
+            if not turns or turns[-1].role != "assistant":
+                turns.append(Turn("assistant"))
+            turns[-1].calls.append(read_call(item["call_id"], item))
+        elif not item.get("id", "msg").startswith("msg"):
+            raise Rejected(f"Invalid 'input.id': '{item['id']}'. Expected an ID that begins with 'msg'.")
+        elif item["role"] in ("system", "developer"):
+            system.append(text_of(item["content"]))
+        else:
+            turns.append(Turn(item["role"], text_of(item["content"])))
+    check_pairs(
+        turns,
+        "No tool output found for function call {}.",
+        "No tool call found for function call output with call_id {}.",
+        "Duplicate item found with id {}. Remove duplicate items from your input and try again.",
+    )
+    tools = [tool["name"] for tool in body.get("tools", [])]
+    return Request(body["model"], "\n\n".join(system), tools, turns, body)
+
+
+def _check_reasoning(item, following):
+    if not item.get("encrypted_content"):
+        raise Rejected(
+            f"Item with id '{item['id']}' not found. Items are not persisted when `store` is false."
+        )
+    if item["encrypted_content"] != sign(item["id"]):
+        message = f"The encrypted content for item {item['id']} could not be verified."
+        raise Rejected(message, code="invalid_encrypted_content")
+    if following.get("type") != "function_call" and following.get("role") != "assistant":
+        raise Rejected(
+            f"Item '{item['id']}' of type 'reasoning' was provided without its required following item."
+        )
+
+
+def write(request, reply, usage):
+    output = []
+    if reply.reasoning:
+        item = {"id": new_id("rs_"), "type": "reasoning"}
+        item["summary"] = [{"type": "summary_text", "text": reply.reasoning}]
+        if "reasoning.encrypted_content" in request.body.get("include", []):
+            item["encrypted_content"] = sign(item["id"])
+        output.append(item)
+    if reply.text or reply.refused:
+        part = {"type": "output_text", "text": reply.text, "annotations": []}
+        if reply.refused:
+            part = {"type": "refusal", "refusal": reply.text or "I can't help with that."}
+        output.append(
+            {
+                "id": new_id("msg_"),
+                "type": "message",
+                "role": "assistant",
+                "status": "completed",
+                "content": [part],
+            }
+        )
+    output += [
+        {
+            "id": new_id("fc_"),
+            "type": "function_call",
+            "status": "completed",
+            "call_id": new_id("call_") if call.id is None else call.id,
+            "name": call.name,
+            "arguments": arguments(call),
+        }
+        for call in reply.calls
+    ]
+    if reply.cut_off and output:
+        output[-1]["status"] = "incomplete"
+    return {
+        "id": new_id("resp_"),
+        "object": "response",
+        "created_at": int(time.time()),
+        "model": request.model,
+        "status": "incomplete" if reply.cut_off else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if reply.cut_off else None,
+        "error": None,
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": request.body.get("tools", []),
+        "usage": {
+            "input_tokens": usage.input,
+            "input_tokens_details": {
+                "cached_tokens": usage.cache_read,
+                "cache_write_tokens": usage.cache_write,
+            },
+            "output_tokens": usage.output,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": usage.input + usage.output,
+        },
+    }
