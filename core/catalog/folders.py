@@ -2,8 +2,8 @@
 
 import os
 import stat
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from django.conf import settings
 
@@ -31,7 +31,7 @@ def is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.endswith("~") or name in ("__pycache__", "__MACOSX")
 
 
-def open_regular(path: Path, *, follow_link: bool) -> BinaryIO:
+def open_regular(path: Path, *, follow_link: bool) -> BufferedReader:
     # Without O_NONBLOCK, opening a named pipe waits for a writer.
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow_link else os.O_NOFOLLOW))
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):

@@ -46,7 +46,9 @@ def parse(content: bytes, findings: Findings) -> tuple[Fields, str]:
     for number, line in enumerate(head, 1):
         _refuse_control_characters(line, number)
     prose = _lift_prose(head, findings)
-    return _load(head) | prose, "\n".join(lines[end + 1 :]).strip()
+    if not (fields := _load(head) | prose):
+        raise Unreadable(end + 1, "The frontmatter is empty: this line closes it before any key.")
+    return fields, "\n".join(lines[end + 1 :]).strip()
 
 
 def text_of(fields: Fields, key: str, findings: Findings) -> str:
