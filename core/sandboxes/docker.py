@@ -11,6 +11,7 @@ from typing import Any
 from django.conf import settings
 from docker import APIClient
 from docker.types import Mount as Bind
+from docker.types import Ulimit
 
 from agent_tools import layout
 from core.files.ownership import sandbox_user
@@ -126,8 +127,8 @@ class Docker:
                 memswap_limit=memory,
                 nano_cpus=int(min(settings.SANDBOX_CPUS, self._info["NCPU"]) * 1e9),
                 pids_limit=settings.SANDBOX_PROCESSES,
-                ulimits=[{"Name": "core", "Soft": 0, "Hard": 0}],
-                log_config={"type": "json-file", "config": {"max-size": "1m", "max-file": "2"}},
+                ulimits=[Ulimit(name="core", soft=0, hard=0)],
+                log_config=engine.LOGS,
             )
             created = self._api.create_container(
                 self._image,

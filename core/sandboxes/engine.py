@@ -7,10 +7,12 @@ import docker
 import requests
 import urllib3
 from docker.errors import APIError, DockerException, NotFound
+from docker.types import LogConfig
 
 from core.sandboxes.base import SandboxError, Unreachable
 
 TIMEOUT_SECONDS = 30
+LOGS = LogConfig(type="json-file", config={"max-size": "1m", "max-file": "2"})
 
 
 class Missing(SandboxError):

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
@@ -89,7 +90,7 @@ def _adopt(api: APIClient, repository: str, digest: str) -> bool:
     """Tag as ours an image with this content, whichever checkout built it."""
     for name in _tags(api, repository, f"*-{digest}"):
         with suppress(Missing), asking(f"tag {name}"):
-            return api.tag(name, *_name(repository, digest).split(":"))
+            return api.tag(name, repository, f"{owner()}-{digest}")
     return False
 
 
@@ -112,7 +113,16 @@ def _build(api: APIClient, name: str, context: recipe.Files, arguments: dict[str
         ):
             output += event.get("stream", "") + event.get("error", "")
             if "error" in event:
+                _remove_unfinished(api, output)
                 raise SandboxError(f"Could not build the agent image:\n{programs.tail(output.encode())}")
+
+
+def _remove_unfinished(api: APIClient, output: str) -> None:
+    """A failed build leaves an untagged image for each step after FROM that worked."""
+    steps = re.findall(r"^ ---> ([0-9a-f]{12})$", output, flags=re.M)
+    if len(steps) > 1:
+        with suppress(Conflict, Missing), asking("remove an unfinished image"):
+            api.remove_image(steps[-1])
 
 
 def _remove_stale(api: APIClient, repository: str, current: str) -> None:

@@ -8,7 +8,7 @@ from docker import APIClient
 
 from core.sandboxes import programs
 from core.sandboxes.base import SandboxError
-from core.sandboxes.engine import asking
+from core.sandboxes.engine import LOGS, asking
 
 DESCRIBE = "import platform as p; print(p.python_version(), p.machine(), *p.libc_ver())"
 
@@ -36,7 +36,7 @@ def _describe(api: APIClient, base: str) -> tuple[str, str, int]:
             base,
             entrypoint=["python3", "-c", DESCRIBE],
             use_config_proxy=False,
-            host_config=api.create_host_config(network_mode="none", log_config={"type": "json-file"}),
+            host_config=api.create_host_config(network_mode="none", log_config=LOGS),
         )
         try:
             api.start(container)
