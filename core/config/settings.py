@@ -59,14 +59,85 @@ REDIS_URL = env.str("REDIS_URL", "redis://localhost")
 
 INSTALLED_APPS = [
     "core",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # the URLconf registers the models
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
     "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
 ]
 AUTH_USER_MODEL = "core.User"
 USE_TZ = True
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+ROOT_URLCONF = "core.config.urls"
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS += env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "core.web.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "core.web.middleware.SignInRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    # Being last and synchronous, it keeps all the above on one thread, with no hop for each.
+    "core.web.middleware.refuse_nul",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["django.templatetags.static", "core.web.tags"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
+MAX_UPLOAD_MB = env.int("READYROOM_MAX_UPLOAD_MB", 10_240)
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "/sign-in/"
+LOGIN_REDIRECT_URL = "/"
+# Browsers share cookies between the ports of a host.
+SESSION_COOKIE_NAME = f"readyroom-{INSTALLATION}-session"
+CSRF_COOKIE_NAME = f"readyroom-{INSTALLATION}-csrf"
+CSRF_FAILURE_VIEW = "core.web.errors.stale_form"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["core.api.base.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": [
+        "core.api.base.JSONObjectParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
+    "DEFAULT_FILTER_BACKENDS": [
+        "django_filters.rest_framework.DjangoFilterBackend",
+        "rest_framework.filters.SearchFilter",
+        "rest_framework.filters.OrderingFilter",
+    ],
+    "DEFAULT_PAGINATION_CLASS": "core.api.base.Pages",
+    "EXCEPTION_HANDLER": "core.api.errors.handle",
+    "COERCE_DECIMAL_TO_STRING": False,
+}
 
 LOGGING = {
     "version": 1,

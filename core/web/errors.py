@@ -1,0 +1,43 @@
+"""Error pages, and the same as JSON under /api/. None of them needs the database."""
+
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+
+def problem(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+        return JsonResponse({"detail": detail}, status=status)
+    return HttpResponse(render_to_string("problem.html", {"title": title, "detail": detail}), status=status)
+
+
+def database_away(request: HttpRequest) -> HttpResponse:
+    detail = "The database does not answer. Try again in a moment."
+    response = problem(request, 503, "Readyroom is unavailable", detail)
+    response["Retry-After"] = "2"
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "The request could not be read."
+    if isinstance(exception, DisallowedHost):
+        detail = "Readyroom does not answer to this host name. Add it to READYROOM_ALLOWED_HOSTS."
+    return problem(request, 400, "Bad request", detail)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem(request, 403, "Not allowed", "Your account may not do this.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    detail = "The page is from before you last signed in, or cookies are off. Copy your text and reload it."
+    return problem(request, 403, "The form has expired", detail)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem(request, 404, "Not found", "There is nothing of yours at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    detail = "Readyroom failed to answer. The cause is in logs/web.log, in its home folder."
+    return problem(request, 500, "Something went wrong", detail)
