@@ -26,7 +26,7 @@ LOG_BYTES, LOG_BACKUPS = "10MB", 3
 # Postgres waits for its clients on TERM. The others lose nothing by being killed when their time is up.
 STOPPING = {"postgres": {"stopsignal": "INT", "stopwaitsecs": 30}}
 START_SECONDS = 120
-FAILED_STARTS = 3
+TOO_MANY_STARTS = 3
 
 
 def control(home: Home) -> Any:
@@ -130,22 +130,23 @@ class Supervisor:
     def wait_until(self, trouble: Callable[[], str | None], programs: tuple[str, ...]) -> None:
         """Wait for `trouble` to find none. Give up early on one of `programs` that keeps dying."""
         deadline = time.monotonic() + START_SECONDS
-        deaths: defaultdict[str, set[int]] = defaultdict(set)
+        starts: defaultdict[str, set[int]] = defaultdict(set)
         while found := trouble():
             if not self.is_running():
                 raise LaunchError(f"The supervisor ended. {self.home.log_tail('supervisor')}")
             for state in self._states():
-                if state["stop"]:
-                    deaths[state["name"]].add(state["stop"])
-            if failing := [name for name in programs if len(deaths[name]) >= FAILED_STARTS]:
+                if state["start"]:
+                    starts[state["name"]].add(state["start"])
+            if failing := [name for name in programs if len(starts[name]) >= TOO_MANY_STARTS]:
                 raise self._failure(f"{' and '.join(failing)} could not start. {found}", failing)
             if time.monotonic() > deadline:
-                suspects = [name for name in programs if deaths[name]] or list(programs)
+                suspects = [name for name in programs if len(starts[name]) > 1] or list(programs)
                 raise self._failure(f"Readyroom was not ready after {START_SECONDS} s. {found}", suspects)
             time.sleep(0.1)
 
     def _failure(self, message: str, programs: list[str]) -> LaunchError:
-        return LaunchError("\n".join([message, *map(self.home.log_tail, programs)]))
+        tails = [self.home.log_tail("supervisor", 5), *map(self.home.log_tail, programs)]
+        return LaunchError("\n".join([message, *tails]))
 
     def _states(self) -> list[dict[str, Any]]:
         try:

@@ -13,6 +13,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from core.accounts.actions import first_sign_in_path
+from core.sandboxes import health
 from core.sandboxes.base import SandboxError
 from core.sandboxes.choice import sandbox
 
@@ -41,6 +42,8 @@ class Command(BaseCommand):
                 raise CommandError(str(error)) from error
         if only is None:
             self.reach_redis()
+            # The last worker's word would pass /healthz for some seconds, with nothing behind it.
+            health.record("", "The worker has not started yet.")
             if path := first_sign_in_path():
                 self.stdout.write(path)
 
@@ -50,7 +53,8 @@ class Command(BaseCommand):
     def reach_database(self) -> None:
         """Not through the pool, which retries for half a minute and then hides the cause."""
         try:
-            parameters = {"connect_timeout": CONNECT_SECONDS} | connection.get_connection_params()
+            parameters = connection.get_connection_params()
+            parameters.setdefault("connect_timeout", CONNECT_SECONDS)
             psycopg.connect(**parameters).close()
         except psycopg.Error as error:
             raise CommandError(f"Cannot reach the database at DATABASE_URL: {error}") from error
