@@ -12,7 +12,7 @@ MARKDOWN = MarkdownIt("commonmark", {"html": False})
 URL = re.compile(r"(?:://|\bwww\.|\bmailto:)\S+", re.IGNORECASE)
 # Not after part of an address or a path, and not a domain or a scoped package itself.
 MENTION = re.compile(
-    r"(?<![A-Za-z0-9_@/=+%])@([a-z0-9](?:[a-z0-9_-]*[a-z0-9])?)(?![a-z0-9]|[./@_-][a-z0-9])", re.I
+    r"(?<![a-z0-9_@/=+%])@([a-z0-9](?:[a-z0-9_-]{0,108}[a-z0-9])?)(?![a-z0-9]|[./@_-][a-z0-9])", re.I
 )
 ALIASES = {"user": HUMAN, "shenlong": "generalist"}
 

@@ -21,7 +21,8 @@ from redis.retry import Retry
 
 log = logging.getLogger(__name__)
 
-HOSTS = "hosts"
+HOSTS = "hosts"  # a sandbox is wanted, or there is room for one
+REAP = "reap"  # a sandbox no longer counts
 PROCESS = uuid.uuid4().hex
 
 _lock = threading.Lock()

@@ -11,7 +11,7 @@ def set_up(apps: Any, schema_editor: Any) -> None:
 
     params = schema_editor.connection.get_connection_params() | {"cursor_factory": psycopg.Cursor}
     with psycopg.connect(**params, autocommit=True) as connection:
-        PostgresSaver(connection).setup()  # type: ignore[arg-type]
+        PostgresSaver(connection).setup()
 
 
 class Migration(migrations.Migration):

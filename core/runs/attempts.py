@@ -21,33 +21,39 @@ def _digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
+def _counting(**which: object) -> Attempt:
+    try:
+        return Attempt.objects.select_related("agent_run").get(ended_at=None, **which)
+    except Attempt.DoesNotExist:
+        raise Ended from None
+
+
 def authenticate(token: str) -> Attempt:
-    attempt = Attempt.objects.select_related("agent_run").filter(token_hash=_digest(token)).first()
-    if attempt is None or attempt.ended_at:
-        raise Ended
-    return attempt
+    return _counting(token_hash=_digest(token))
+
+
+def current(attempt: Attempt) -> Attempt:
+    return _counting(pk=attempt.pk)
 
 
 @contextmanager
 def live(attempt: Attempt) -> Iterator[tuple[Run, Attempt]]:
     """The run's lock, for an attempt that still counts. This is where Stop wins over a late report."""
     with locked(attempt.run_id) as run:
-        current = Attempt.objects.select_related("agent_run").filter(pk=attempt.pk, ended_at=None).first()
-        if current is None:
-            raise Ended
-        yield run, current
+        yield run, current(attempt)
 
 
-def begin(run_id: int, fit: str, specialist: AgentRun | None = None) -> tuple[Attempt, str]:
+def begin(attempt: Attempt, specialist: AgentRun | None = None) -> str:
     """Record a sandbox that this host is about to start, and make its token."""
     token = secrets.token_urlsafe(32)
-    with locked(run_id) as run:
+    with locked(attempt.run_id) as run:
         if run.is_finished:
             raise Ended
-        attempt = Attempt.objects.create(run=run, host=settings.HOST_NAME, token_hash=_digest(token), fit=fit)
+        attempt.host, attempt.token_hash = settings.HOST_NAME, _digest(token)
+        attempt.save(force_insert=True)
         if specialist:
             _give(run, attempt, specialist)
-    return attempt, token
+    return token
 
 
 def assign(spare: Attempt, specialist: AgentRun) -> None:

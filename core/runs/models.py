@@ -125,6 +125,7 @@ class Attempt(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")
     agent_run = models.ForeignKey(AgentRun, models.CASCADE, null=True, blank=True, related_name="attempts")
+    agent_name = models.CharField(max_length=100, help_text="The agent that it was started for.")
     host = models.CharField(max_length=100)
     token_hash = models.CharField(max_length=64, unique=True)
     fit = models.CharField(max_length=64, help_text="A digest of its mounts.")

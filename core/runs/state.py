@@ -85,7 +85,7 @@ def close_attempts(attempts: QuerySet[Attempt], outcome: str) -> None:
     ids = list(attempts.filter(ended_at=None).values_list("id", flat=True))
     if ids:
         Attempt.objects.filter(id__in=ids).update(ended_at=timezone.now(), outcome=outcome)
-        events.announce(events.HOSTS, *map(events.attempt_topic, ids))
+        events.announce(events.HOSTS, events.REAP, *map(events.attempt_topic, ids))
 
 
 def settle(run: Run) -> None:

@@ -1,0 +1,130 @@
+"""A specialist's graph: its tools, and how it picks up from its journal."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from deepagents import FilesystemMiddleware
+from deepagents.backends import CompositeBackend, FilesystemBackend
+from deepagents.middleware import SkillsMiddleware
+from langchain.agents.middleware import hook_config
+from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.messages import HumanMessage, ToolMessage, messages_from_dict
+
+from agent_tools import bash, conversation, grants, layout, loop, message_board
+from agent_tools.gateway import Gateway
+from agent_tools.link import LINK, platform_tool
+from agent_tools.shapes import Entry, Job, Setup
+
+SAVED = layout.WORK / ".readyroom"
+SKILLS_PROMPT = (
+    "Skills, to read and follow when one fits.\n{skills_locations}{skills_load_warnings}\n{skills_list}"
+)
+INTERRUPTED = (
+    "Interrupted: the sandbox was restarted while this ran, and it was not run again. "
+    "It may have done all, part or none of its work. Check before you repeat it."
+)
+
+
+class Specialist:
+    def __init__(self, gateway: Gateway, setup: Setup) -> None:
+        self.gateway = gateway
+        self.setup = setup
+        self.turns = SpecialistTurns(gateway, setup)
+        backend = CompositeBackend(FilesystemBackend("/", virtual_mode=False), {}, artifacts_root=str(SAVED))
+        files = FilesystemMiddleware(
+            backend=backend,
+            tools=list(grants.FILE_TOOLS),  # type: ignore[arg-type]
+            custom_tool_descriptions=grants.FILE_TOOLS,
+            tool_token_limit_before_evict=None,
+            human_message_token_limit_before_evict=None,
+        )
+        skills = SkillsMiddleware(backend=backend, sources=[f"{layout.SKILLS}/"], system_prompt=SKILLS_PROMPT)
+        tools = [bash.tool(setup.command_seconds)] if "bash" in setup.tools else []
+        if "message_board" in setup.tools:
+            tools += [platform_tool(name, schema) for name, schema in message_board.SCHEMAS.items()]
+        self.graph = loop.build(
+            setup.profile, tools, backend, [files, skills, self.turns], skills=[f"{layout.SKILLS}/"]
+        )
+
+    def work(self, job: Job) -> str:
+        self.gateway.prompt = job.prompt
+        LINK.set(self.gateway)
+        self.turns.journaled = {entry.key: entry for entry in job.journal}
+        messages = [HumanMessage(job.task, id="task"), *conversation.restore(job.journal)]
+        state = self.graph.invoke({"messages": messages}, {"max_concurrency": 8, "recursion_limit": 10**7})
+        return state["messages"][-1].text
+
+
+class SpecialistTurns(loop.Turns):
+    def __init__(self, gateway: Gateway, setup: Setup) -> None:
+        super().__init__(guard_repeats=setup.guard_repeats)
+        self.gateway = gateway
+        self.window: int = setup.profile["max_input_tokens"]
+        self.journaled: dict[str, Entry] = {}
+
+    @hook_config(can_jump_to=["tools"])
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        update: dict[str, Any] = {}
+        if summaries := [entry.data for entry in self.journaled.values() if entry.kind == "summary"]:
+            message = messages_from_dict([summaries[-1]["summary_message"]])[0]
+            update[loop.SUMMARY] = {**summaries[-1], "summary_message": message}
+        reply, results = conversation.last_turn(state["messages"])
+        if reply and reply.tool_calls and not results:
+            update["jump_to"] = "tools"
+        return update
+
+    @hook_config(can_jump_to=["end"])
+    def before_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        messages = state["messages"]
+        reply, results = conversation.last_turn(messages)
+        if reply:
+            keyed = [(conversation.call_key(reply, result.tool_call_id), result) for result in results]
+            # deepagents answers some calls itself, before they reach `wrap_tool_call`.
+            self._journal(
+                [result.model_copy(update={"id": key}) for key, result in keyed if result.id != key]
+            )
+        handover = self.gateway.inbox(conversation.last_notice(messages))
+        answered = reply is not None and not reply.tool_calls
+        if answered and not handover.text:
+            return {"jump_to": "end"}
+        return self.go_on(messages, handover, answered=answered)
+
+    def _journal(self, results: Sequence[ToolMessage]) -> None:
+        if results:
+            self.gateway.journal([conversation.entry(result) for result in results])
+
+    def recorded(self, key: str) -> Any:
+        return conversation.message(self.journaled[key]) if key in self.journaled else None
+
+    def run_tool(
+        self, key: str, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any], calls: int
+    ) -> ToolMessage:
+        if request.tool and not (request.tool.metadata or {}).get("repeatable"):
+            start = Entry(key=conversation.start_key(key), kind="start", data={"name": request.tool.name})
+            if start.key in self.journaled:
+                return loop.error(request, INTERRUPTED)
+            self.gateway.journal([start])
+        try:
+            result = handler(request)
+        except (OSError, ValueError) as error:
+            return loop.error(request, f"The tool failed: {error}")
+        if isinstance(result.content, str):
+            result.content = shortened(result.content, loop.room(self.window, calls), key)
+        return result
+
+
+def shortened(text: str, room: int, key: str) -> str:
+    """The start and end of a long result, with the whole of it in a file."""
+    if len(text) <= room:
+        return text
+    path = SAVED / f"{key}.txt"
+    try:
+        SAVED.mkdir(exist_ok=True)
+        path.write_text(text, errors="replace")
+        where = f"The whole text is in {path}"
+    except OSError as error:
+        where = f"The whole text could not be saved: {error}"
+    half = room // 2
+    return (
+        f"{text[:half]}\n[Cut: {len(text) - 2 * half:,} of {len(text):,} characters. {where}]\n{text[-half:]}"
+    )

@@ -1,0 +1,99 @@
+"""The coordinator's link to the platform for one step. Its effects are refused once the lease is lost."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.tools import ToolException
+
+from agent_tools import conversation, loop
+from agent_tools.shapes import Entry, Handover, ToolUse
+from core.board.actions import post_as_agent
+from core.board.models import MAX_TEXT
+from core.coordinator import tools
+from core.coordinator.prompt import system_prompt
+from core.lib import db
+from core.lib.errors import Refused
+from core.lib.fields import storable
+from core.llm import calls
+from core.runs import actions, inbox, journal, leases
+from core.runs.models import COORDINATOR, HUMAN, Notice, Run
+from core.runs.state import Ended, open_waits, specialists_out
+
+
+class Desk:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.prompt = system_prompt(run)
+        self.profile = calls.profile(run.model)
+        self.window: int = self.profile["max_input_tokens"]
+
+    @contextmanager
+    def _held(self) -> Iterator[Run]:
+        with db.borrowed(), leases.held(self.run.pk) as run:
+            yield run
+
+    def ask(self, key: str, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+        reply = calls.Call(self.run.pk, COORDINATOR, self.run.model, key).answer(messages, tools)
+        with self._held() as run:
+            if run.is_finished:
+                raise Ended
+        return reply
+
+    def journal(self, entries: Sequence[Entry]) -> None:
+        with self._held() as run:
+            journal.append(run, COORDINATOR, entries)
+
+    def use(self, call: ToolUse) -> str:
+        try:
+            with self._held() as run:
+                if run.is_finished:
+                    raise Ended
+                safe = call.model_copy(update={"args": storable(call.args)})
+                return tools.use(run, safe, loop.room(self.window, 2))
+        except Refused as refusal:
+            raise ToolException(str(refusal)) from refusal
+
+    def fail(self, why: str) -> None:
+        with self._held():
+            actions.fail(self.run.pk, why)
+
+    def next_turn(self, messages: Sequence[BaseMessage]) -> Handover | None:
+        """What to tell the model now. None: there is nothing to do, or the run is over."""
+        reply, results = conversation.last_turn(messages)
+        after = conversation.last_notice(messages)
+        with self._held() as run:
+            if run.is_finished:
+                return None
+            if reply and (answer := final_answer(messages)):
+                out = specialists_out(run).update(awaited=True)
+                if not (out or inbox.unread(run, COORDINATOR, after) or open_waits(run).exists()):
+                    actions.complete(run, answer)
+                    return None
+                _pass_on(run, str(reply.id), answer, after)
+                results = []
+            eager = any(result.status == "error" or result.name in tools.READING for result in results)
+            return inbox.for_coordinator(run, after, eager=eager, room=self.window)
+
+
+def final_answer(messages: Sequence[BaseMessage]) -> str:
+    reply, results = conversation.last_turn(messages)
+    if reply is None:
+        return ""
+    if not reply.tool_calls:
+        return reply.text
+    taken = {
+        result.tool_call_id for result in results if result.name == tools.SUBMIT and result.status != "error"
+    }
+    return next((call["args"]["report"] for call in reply.tool_calls if call["id"] in taken), "")
+
+
+def _pass_on(run: Run, key: str, answer: str, after: int) -> None:
+    """An answer in plain text that is not the end is posted for whoever was owed a reply."""
+    heard = Notice.objects.filter(run=run, handle=COORDINATOR, urgent=True, id__lte=after)
+    if last_post := run.messages.filter(sender=COORDINATOR).last():
+        heard = heard.filter(created_at__gt=last_post.created_at)
+    asking = {HUMAN, *(wait.handle for wait in open_waits(run) if COORDINATOR in wait.on or not wait.on)}
+    if owed := sorted(asking & set(heard.values_list("sender", flat=True))):
+        post_as_agent(run, COORDINATOR, key, answer[:MAX_TEXT], owed)

@@ -1,0 +1,67 @@
+"""Advancing a run until it has nothing to do."""
+
+import logging
+from contextvars import copy_context
+
+from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import HumanMessage
+from langgraph.errors import EmptyInputError
+
+from agent_tools import loop
+from agent_tools.link import LINK, AgentFailure
+from core.coordinator.desk import Desk
+from core.coordinator.graph import graph_for
+from core.lib import db
+from core.lib.errors import Refused
+from core.runs import actions, leases
+from core.runs.models import Run
+from core.runs.state import Ended
+
+log = logging.getLogger(__name__)
+
+
+def advance(run_id: int) -> None:
+    """Safe to call at any time, from any number of threads and hosts."""
+    try:
+        with db.borrowed():
+            while True:
+                with leases.in_hand(run_id) as alone:
+                    if not (alone and leases.claim(run_id)):
+                        return
+                    _step(run_id)
+                    leases.release(run_id)
+                # A wake-up that came during the step found the run in hand, and left it to us.
+                if not leases.is_due(run_id):
+                    return
+    except Run.DoesNotExist:
+        log.info("Run %s was deleted.", run_id)
+    except db.DATABASE_AWAY as error:
+        log.warning("Postgres is away; the sweep will take up run %s: %s", run_id, error)
+
+
+def _step(run_id: int) -> None:
+    try:
+        copy_context().run(_invoke, Run.objects.get(pk=run_id))
+    except Ended:
+        pass
+    except (Refused, AgentFailure, ContextOverflowError) as failure:
+        actions.fail(run_id, loop.why_failed(failure))
+    except db.DATABASE_AWAY:
+        raise
+    except Exception as error:
+        # Left alone, the sweep would try it again for ever and the person would see nothing.
+        log.exception("The coordinator of run %s broke.", run_id)
+        actions.fail(run_id, f"Readyroom itself failed: {error!r:.500}. The worker's log has the details.")
+
+
+def _invoke(run: Run) -> None:
+    desk = Desk(run)
+    LINK.set(desk)
+    db.release()
+    graph = graph_for(desk.profile)
+    # One tool at a time, so that specialists are numbered in the order in which they were asked for.
+    config = {"configurable": {"thread_id": str(run.pk)}, "max_concurrency": 1, "recursion_limit": 10**7}
+    try:
+        graph.invoke(None, config, durability="sync")
+    except EmptyInputError:
+        graph.invoke({"messages": [HumanMessage(run.content, id="briefing")]}, config, durability="sync")

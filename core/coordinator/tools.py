@@ -1,0 +1,89 @@
+"""The coordinator's tools: what the model sees of them, and what they do under the run's lock."""
+
+from pydantic import BaseModel
+
+from agent_tools import message_board
+from agent_tools.shapes import ToolUse
+from core.board import tools as board_tools
+from core.lib.errors import Refused
+from core.runs import specialists
+from core.runs.models import COORDINATOR, Run
+from core.runs.state import specialists_out
+
+
+class Dispatch(BaseModel):
+    """Give a task to a specialist. With wait=false you go on while it works."""
+
+    agent_name: str
+    task_description: str
+    wait: bool = True
+
+
+class CheckReports(BaseModel):
+    """Wait for all specialists that are still working."""
+
+
+class ReadReport(BaseModel):
+    """Read a specialist's report again, from a character offset."""
+
+    handle: str
+    offset: int = 0
+
+
+class SubmitReport(BaseModel):
+    """End the run with this final report."""
+
+    report: str
+
+
+SUBMIT = "submit_coordinator_report"
+SCHEMAS: dict[str, type[BaseModel]] = {
+    "dispatch_specialist": Dispatch,
+    "check_reports": CheckReports,
+    "read_report": ReadReport,
+    SUBMIT: SubmitReport,
+    **message_board.SCHEMAS,
+}
+# The model wants to see what these give, so it is called again even while specialists are out.
+READING = {"read_report", "read_messages", "list_participants", "read_file"}
+
+
+def use(run: Run, call: ToolUse, room: int) -> str:
+    match SCHEMAS[call.name].model_validate(call.args):
+        case Dispatch() as args:
+            sent = specialists.dispatch(
+                run.pk, call.key, args.agent_name, args.task_description, awaited=args.wait
+            )
+            return f"Dispatched as {sent.handle}."
+        case CheckReports():
+            specialists_out(run).update(awaited=True)
+            states = [
+                f"{each.handle}: {each.status if each.is_finished else 'awaited'}"
+                for each in run.agent_runs.all()
+            ]
+            return "\n".join(states) or "No specialist has been dispatched."
+        case ReadReport() as args:
+            return _read_report(run, args, room)
+        case SubmitReport() as args:
+            if not args.report.strip():
+                raise Refused("The report is empty.")
+            return "Received."
+        case _:
+            return board_tools.use(run, COORDINATOR, call)
+
+
+def _read_report(run: Run, args: ReadReport, room: int) -> str:
+    name = args.handle.strip().lstrip("@").lower()
+    team = list(run.agent_runs.all())
+    meant = [each for each in team if each.handle == name] or [
+        each for each in team if each.agent_name == name
+    ]
+    if len(meant) != 1:
+        raise Refused(
+            f"Give one of these handles: {', '.join(each.handle for each in team) or 'there are none'}."
+        )
+    if not meant[0].is_finished:
+        return f"{meant[0].handle} is still working. Use check_reports to wait for it."
+    text, start = meant[0].report or meant[0].error_message, max(0, args.offset)
+    more = f"\n[Cut here. It goes on at offset={start + room}]" if len(text) > start + room else ""
+    return text[start : start + room] + more or f"The report has only {len(text)} characters."

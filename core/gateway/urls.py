@@ -1,0 +1,14 @@
+from django.urls import path
+
+from core.gateway import views
+
+urlpatterns = [
+    path("alive", views.alive),
+    path("hello", views.hello),
+    path("job", views.job),
+    path("inbox", views.next_notices),
+    path("model", views.model),
+    path("journal", views.record),
+    path("tool", views.tool),
+    path("report", views.report),
+]

@@ -1,0 +1,140 @@
+"""The only path to a model, for every agent: check the limits, call, record."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+from weakref import WeakValueDictionary
+
+from django.conf import settings
+from langchain_core.messages import AIMessage, BaseMessage, message_to_dict, messages_from_dict
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from core.catalog.model_names import LITERAL
+from core.lib import db, events
+from core.llm import asking, literal, providers
+from core.llm.asking import Spend
+from core.llm.failures import ModelFailure
+from core.llm.models import ModelCall
+from core.runs.actions import show_activity
+from core.runs.models import COORDINATOR, AgentRun, Run
+from core.runs.state import Ended, locked
+
+_lock = threading.Lock()
+_in_flight: WeakValueDictionary[tuple[int, str, str], Any] = WeakValueDictionary()
+
+# A reply has been paid for, so its record outwaits a restart of Postgres.
+patiently = retry(
+    retry=retry_if_exception_type(db.DATABASE_AWAY),
+    wait=wait_fixed(0.2),
+    stop=stop_after_delay(60),
+    reraise=True,
+)
+
+
+def profile(model: str) -> dict[str, Any]:
+    return literal.PROFILE if model == LITERAL else providers.profile(model)
+
+
+@dataclass
+class Call:
+    """One request by one agent. Made again with the same key, it gets the recorded reply."""
+
+    run_id: int
+    handle: str
+    model: str
+    key: str
+    spends: list[Spend] = field(default_factory=list)
+    paused: bool = False
+
+    def answer(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+        with _lock:
+            flight = _in_flight.setdefault((self.run_id, self.handle, self.key), threading.Lock())
+        db.release()
+        # A restarted sandbox may ask again while its first request is still with the provider.
+        with flight:
+            with db.borrowed():
+                if recorded := self._recorded():
+                    return recorded
+                self._check_limits()
+            reply = None
+            try:
+                reply = self._ask(messages, tools)
+            finally:
+                recorded = patiently(self._record)(reply)
+            assert recorded
+            return recorded
+
+    def _ask(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
+        if self.model != LITERAL:
+            return asking.ask(self.model, messages, tools, self)
+        spoken = [message for message in messages if message.type != "system"]
+        if self.handle == COORDINATOR:
+            reply = literal.coordinate(spoken, list(AgentRun.objects.filter(run_id=self.run_id)))
+        else:
+            reply = literal.work(spoken, [tool["function"]["name"] for tool in tools])
+        self.spent(Spend(input_tokens=0, output_tokens=0, cached_tokens=0, cost=Decimal(0), seconds=0))
+        return reply
+
+    def spent(self, spend: Spend) -> None:
+        self.spends.append(spend)
+
+    def pause(self, seconds: float, reason: str) -> None:
+        """Between two tries: show why, and wake early if the agent is stopped."""
+        self.paused = True
+        until = time.monotonic() + seconds
+        self._away_is_fine(lambda: show_activity(self.run_id, self.handle, reason))
+        with events.listening(events.run_topic(self.run_id)) as changed:
+            while (left := until - time.monotonic()) > 0:
+                changed.wait(min(left, 2))
+                changed.clear()
+                self._away_is_fine(self._check_wanted)
+
+    @staticmethod
+    def _away_is_fine(action: Callable[[], None]) -> None:
+        try:
+            with db.borrowed():
+                action()
+        except db.DATABASE_AWAY:
+            pass
+
+    def _calls(self) -> Any:
+        return ModelCall.objects.filter(run_id=self.run_id, handle=self.handle)
+
+    def _recorded(self) -> Any:
+        replies = self._calls().filter(key=self.key).values_list("reply", flat=True)
+        return next(iter(messages_from_dict(list(replies))), None)
+
+    def _check_wanted(self) -> None:
+        if self.handle == COORDINATOR:
+            wanted = Run.objects.filter(pk=self.run_id, finished_at=None).exists()
+        else:
+            wanted = AgentRun.objects.filter(
+                run_id=self.run_id, handle=self.handle, finished_at=None
+            ).exists()
+        if not wanted:
+            raise Ended
+
+    def _check_limits(self) -> None:
+        continued_at = Run.objects.values_list("continued_at", flat=True).get(pk=self.run_id)
+        calls = self._calls().filter(created_at__gte=continued_at) if continued_at else self._calls()
+        if calls.count() >= settings.MAX_STEPS:
+            raise ModelFailure(
+                f"Out of steps: an agent may call its model {settings.MAX_STEPS} times (READYROOM_MAX_STEPS)."
+            )
+
+    def _record(self, reply: AIMessage | None) -> AIMessage | None:
+        """Of two replies to one request the first counts, so that both askers go the same way."""
+        with db.borrowed(), locked(self.run_id) as run:
+            first = self._recorded()
+            rows = [
+                ModelCall(run=run, handle=self.handle, model=self.model, **vars(each)) for each in self.spends
+            ]
+            if reply and not first:
+                rows[-1].key, rows[-1].reply = self.key, message_to_dict(reply)
+            ModelCall.objects.bulk_create(rows)
+            if self.paused:
+                show_activity(self.run_id, self.handle, "")
+        return first or reply

@@ -1,0 +1,212 @@
+"""This host's sandboxes, kept in line with what Postgres says should exist."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from core.catalog.agents import find_agent
+from core.catalog.skills import staged_skills
+from core.lib import db
+from core.lib.errors import Refused
+from core.runs import attempts
+from core.runs.models import AgentRun, Attempt, Run
+from core.runs.state import Ended
+from core.sandboxes import mounts, plan
+from core.sandboxes.base import Ending, Sandbox, SandboxError, Spec, Unreachable
+
+log = logging.getLogger(__name__)
+
+
+class Host:
+    """`place` and `reap` each run in one thread, so that a slow engine does not hold up the queue."""
+
+    def __init__(self, sandbox: Callable[[], Sandbox]) -> None:
+        self._sandbox = sandbox
+        # Its threads live as long as the process, and bubblewrap sandboxes as long as their thread.
+        self._starters = ThreadPoolExecutor(8, "start")
+        self._removers = ThreadPoolExecutor(16, "remove")
+        self._starting: set[str] = set()
+        self._removing: set[str] = set()
+        self._start_errors: dict[str, SandboxError] = {}
+        self._served: dict[int, float] = {}
+        self.engine_answers = False
+
+    def _live(self) -> QuerySet[Attempt]:
+        return Attempt.objects.filter(host=settings.HOST_NAME, ended_at=None)
+
+    def place(self) -> None:
+        """Give sandboxes to queued specialists, take them from idle ones, and start spares."""
+        queued = list(
+            AgentRun.objects.filter(status=AgentRun.Status.PENDING)
+            .annotate(owner=F("run__owner_id"))
+            .defer("task", "report")
+        )
+        expecting = list(
+            Run.objects.filter(status__in=[Run.Status.PENDING, Run.Status.RUNNING])
+            .exclude(expected=[])
+            .only("owner_id", "expected")
+        )
+        live = self._live().annotate(
+            owner=F("run__owner_id"), status=F("run__status"), blocked_at=F("agent_run__blocked_at")
+        )
+        slots = [
+            plan.Slot(
+                each,
+                each.owner,
+                each.run_id,
+                each.fit,
+                each.created_at,
+                spare=each.agent_run_id is None,
+                blocked_at=each.blocked_at,
+                run_waits=each.status == Run.Status.WAITING,
+            )
+            for each in live
+        ]
+        if not self.engine_answers:
+            queued, expecting = [], []  # they keep their place, and no try is counted against them
+        skills = staged_skills() if queued or expecting else Path()
+        queue = [
+            plan.Queued(
+                each,
+                each.owner,
+                each.run_id,
+                mounts.fit(each.definition["volumes"], skills),
+                not each.workspace,
+            )
+            for each in queued
+        ]
+        patience = timedelta(seconds=settings.SUSPEND_AFTER_SECONDS)
+        decided = plan.decide(
+            timezone.now(),
+            slots,
+            queue,
+            limit=settings.MAX_CONTAINERS,
+            patience=patience,
+            served=self._served,
+        )
+        if self._carry_out(decided, skills):
+            self._start_spares(expecting, decided.room, skills)
+
+    def _carry_out(self, decided: plan.Plan, skills: Path) -> bool:
+        try:
+            for slot in decided.retire:
+                attempts.retire(slot.attempt)
+            for slot in decided.suspend:
+                attempts.suspend(slot.attempt)
+        except Ended:
+            return False  # it woke meanwhile, so the room that the plan counted on is not there
+        for each, spare in decided.place:
+            with suppress(Ended):
+                specialist = each.specialist
+                if spare:
+                    attempts.assign(spare.attempt, specialist)
+                else:
+                    volumes = specialist.definition["volumes"]
+                    self._start(each.run, each.owner, specialist.agent_name, volumes, skills, specialist)
+                self._served[each.owner] = time.monotonic()
+        return True
+
+    def _start_spares(self, runs: list[Run], room: int, skills: Path) -> None:
+        for run in reversed(runs):
+            if not Run.objects.filter(pk=run.pk).exclude(expected=[]).update(expected=[]):
+                continue
+            wanted = Counter(run.expected) - Counter(run.agent_runs.values_list("agent_name", flat=True))
+            for name in list(wanted.elements())[: max(room, 0)]:
+                with suppress(Refused, Ended):
+                    volumes = [asdict(volume) for volume in find_agent(name).volumes]
+                    self._start(run.pk, run.owner_id, name, volumes, skills)
+                    room -= 1
+
+    def _start(
+        self,
+        run_id: int,
+        owner: int,
+        agent_name: str,
+        volumes: mounts.Volumes,
+        skills: Path,
+        specialist: AgentRun | None = None,
+    ) -> None:
+        attempt = Attempt(run_id=run_id, agent_name=agent_name, fit=mounts.fit(volumes, skills))
+        name = attempt.id.hex
+        # Marked before the row exists, or `reap` could see an attempt with no sandbox and call it dead.
+        self._starting.add(name)
+        try:
+            token = attempts.begin(attempt, specialist)
+        except BaseException:
+            self._starting.discard(name)
+            raise
+
+        def start() -> None:
+            try:
+                workspace = specialist.workspace if specialist else ""
+                self._sandbox().start(
+                    Spec(name, token, mounts.prepare(attempt, owner, workspace, volumes, skills))
+                )
+            except (SandboxError, OSError) as error:
+                log.warning("A sandbox for run %s did not start: %s", run_id, error)
+                self._start_errors[name] = error if isinstance(error, SandboxError) else SandboxError(error)
+            finally:
+                self._starting.discard(name)
+
+        self._starters.submit(start).add_done_callback(lambda done: done.result())
+
+    def reap(self) -> bool:
+        """Notice dead sandboxes and remove those that no longer count. True if there is any to watch."""
+        # In this order: an attempt that is read first and is not starting had its sandbox before the survey.
+        known = {attempt.id.hex: attempt for attempt in self._live()}
+        starting = set(self._starting)
+        db.release()
+        try:
+            running = self._sandbox().survey()
+        except SandboxError:
+            self.engine_answers = False
+            raise
+        for name, attempt in known.items():
+            if name not in starting and not running.get(name):
+                self._bury(attempt)
+        # And the other way round: a sandbox in the survey had its attempt before this read.
+        counted = {each.hex for each in self._live().values_list("id", flat=True)} if running else set()
+        for name in running.keys() - counted - self._removing - self._starting:
+            self._removing.add(name)
+            self._removers.submit(self._remove, name)
+        return bool(known or running)
+
+    def _bury(self, attempt: Attempt) -> None:
+        name = attempt.id.hex
+        db.release()
+        ending = self._sandbox().ending(name)
+        error = self._start_errors.pop(name, None)
+        with suppress(Ended):
+            if report := mounts.left_report(attempt):
+                attempts.accept(attempt, report)
+            elif ending.out_of_memory:
+                limit = settings.SANDBOX_MEMORY_MB
+                why = f"Out of memory: a sandbox may use {limit:,} MB (READYROOM_SANDBOX_MEMORY_MB)."
+                attempts.lose(attempt, why, for_good=True)
+            else:
+                if isinstance(error, Unreachable):
+                    self.engine_answers = False
+                attempts.lose(attempt, f"It could not start: {error}" if error else _describe(ending))
+
+    def _remove(self, name: str) -> None:
+        try:
+            self._sandbox().remove(name)
+        except SandboxError as error:
+            log.warning("Sandbox %s could not be removed yet: %s", name, error)
+        finally:
+            self._removing.discard(name)
+
+
+def _describe(ending: Ending) -> str:
+    how = "It disappeared." if ending.exit_code is None else f"It exited with code {ending.exit_code}."
+    return f"{how}\n{ending.log}".strip()

@@ -1,0 +1,82 @@
+"""The sweep: threads that compare Postgres with the clock and the sandboxes, and do whatever is owed.
+
+It needs neither Redis nor Celery. Their wake-ups only make it look sooner.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from django.conf import settings
+from django.utils import timezone
+
+from core.coordinator.steps import advance
+from core.lib import db, events
+from core.runs import clocks, leases
+from core.sandboxes import health
+from core.sandboxes.base import SandboxError
+from core.sandboxes.choice import sandbox
+from core.sandboxes.host import Host
+
+log = logging.getLogger(__name__)
+
+
+class Sweep:
+    """Each chore has its own thread, and returns how many seconds may pass before it runs again."""
+
+    def __init__(self) -> None:
+        self._host = Host(sandbox)
+        self._steps = ThreadPoolExecutor(settings.MAX_COORDINATORS, "advance")
+        self._submitted: set[int] = set()
+
+    def start(self) -> None:
+        chores = {self._runs: (), self._health: (), self._place: (events.HOSTS,), self._reap: (events.REAP,)}
+        for chore, topics in chores.items():
+            threading.Thread(target=_repeat, args=(chore, topics), name=chore.__name__, daemon=True).start()
+
+    def _runs(self) -> float:
+        leases.renew()
+        for run_id in set(leases.owed()) - self._submitted:
+            self._submitted.add(run_id)
+            self._steps.submit(self._advance, run_id)
+        clocks.tick(timezone.now())
+        return 1
+
+    def _advance(self, run_id: int) -> None:
+        try:
+            advance(run_id)
+        finally:
+            self._submitted.discard(run_id)
+
+    def _place(self) -> float:
+        self._host.place()
+        return 1
+
+    def _reap(self) -> float:
+        return 0.5 if self._host.reap() else 1
+
+    def _health(self) -> float:
+        kind, problem = health.sandbox_state()
+        self._host.engine_answers = not problem
+        problem = problem or health.gateway_problem()
+        health.record(kind, problem)
+        return 0.25 if problem else 3
+
+
+def _repeat(chore: Callable[[], float], topics: tuple[str, ...]) -> None:
+    complaint = ""
+    with events.listening(*topics) as nudged:
+        while True:
+            nudged.clear()
+            try:
+                with db.borrowed():
+                    pause = chore()
+                complaint = ""
+            except Exception as error:
+                # The sweep is what recovers from everything else, so nothing may end it.
+                if complaint != (complaint := repr(error)):
+                    expected = isinstance(error, (*db.DATABASE_AWAY, SandboxError))
+                    log.warning("The sweep will try again: %s", error, exc_info=not expected)
+                pause = 0.5
+            nudged.wait(pause)
