@@ -13,7 +13,9 @@ from pydantic import BaseModel, Field, HttpUrl, PositiveInt, ValidationError
 
 FILE_NAME = "models.toml"
 MAX_BYTES = 1_000_000
-HEADER = re.compile(r"""\s*\[+\s*["']?(?P<name>[^\[\]"'#]+?)["']?(?P<prices>\.prices)?\s*\]*\s*(#.*)?""")
+HEADER = re.compile(
+    r"""\s*+\[++\s*+["']?(?P<name>[^\[\]"'#]{1,200}?)["']?(?P<prices>\.prices)?\s*+\]*+\s*+(#.*)?"""
+)
 
 Dollars = Annotated[Decimal, Field(ge=0)]
 
@@ -30,9 +32,9 @@ class Prices(BaseModel, extra="forbid", frozen=True):
 class Entry(BaseModel, extra="forbid", frozen=True, str_strip_whitespace=True):
     model: str = Field(min_length=1)
     base_url: HttpUrl | None = None
-    api_key_env: str = Field("", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    api_key_env: str = Field(default="", pattern=r"^[A-Z_][A-Z0-9_]*$")
     proxy: bool = False
-    context_window: int | None = Field(None, ge=1024)
+    context_window: int | None = Field(default=None, ge=1024)
     max_output_tokens: PositiveInt | None = None
     prices: Prices | None = None
 

@@ -66,7 +66,7 @@ def explain(error: Exception, model: Model) -> Exception:
     # By name, because the SDKs are built on different HTTP packages with the same classes.
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     detail = _safe(str(causes[-1]), model)
-    if "SSLCertVerificationError" in kinds:
+    if "CERTIFICATE_VERIFY_FAILED" in detail:
         return ModelFailure(f"The certificate of {_host(model)} is not trusted: {detail}")
     if "TimeoutException" in kinds:
         return Unavailable(f"{model.name} did not answer within {settings.MODEL_TIMEOUT_SECONDS} s.")
@@ -110,7 +110,7 @@ def _answered(model: Model, status: int, body: str, headers: Mapping[str, str]) 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
-        error = error.__cause__ or error.__context__
+        error = error.__cause__  # Not the context, which may be an earlier call's error.
 
 
 def _error_in_reply(value: Any) -> dict[str, Any] | None:

@@ -27,10 +27,6 @@ def send(model: Model, messages: list[BaseMessage], tools: list[dict[str, Any]])
     options: dict[str, Any] = {}
     if model.provider == "anthropic":
         options = {"max_tokens": _limits(model)[1], "cache_control": CACHE}
-    elif model.provider == "google":
-        options = {"automatic_function_calling": {"disable": True}}
-    elif model.hosted and (chat.profile or {}).get("reasoning_output", True):
-        options = {"include": ["reasoning.encrypted_content"]}
     # Without callbacks, or a graph around this call would report it as a second one.
     return (chat.bind_tools(tools) if tools else chat).invoke(messages, {"callbacks": []}, **options)
 
@@ -61,7 +57,12 @@ def warm() -> None:
     for offer in model_names.offered():
         if not offer.problem and offer.name != LITERAL:
             model = model_names.resolve(offer.name)
-            client(model)
+            chat: Any = client(model)
+            # The SDKs build these on first use.
+            if model.provider == "anthropic":
+                _ = chat._client.messages
+            elif model.provider == "openai" and model.hosted:
+                _ = chat.root_client.responses
             prices.listing(model)
 
 
@@ -85,17 +86,13 @@ def _client(model: Model, timeout: float) -> BaseChatModel:
 
         return ChatAnthropic(**options)
     if model.provider == "google":
-        from langchain_google_genai import ChatGoogleGenerativeAI  # noqa: PLC0415
+        from core.llm.google_chat import CONNECTIONS, GoogleChat  # noqa: PLC0415
 
         options["max_retries"] = 1  # This SDK counts attempts.
-        return ChatGoogleGenerativeAI(**options, vertexai=False, use_interactions_api=False)
-    if model.hosted:
-        from langchain_openai import ChatOpenAI  # noqa: PLC0415
+        return GoogleChat(**options, client_args=CONNECTIONS)
+    from core.llm.openai_chat import CompatibleChat, ResponsesChat  # noqa: PLC0415
 
-        return ChatOpenAI(**options, use_responses_api=True, store=False)
-    from core.llm.compatible import CompatibleChat  # noqa: PLC0415
-
-    return CompatibleChat(**options, use_responses_api=False)
+    return (ResponsesChat if model.hosted else CompatibleChat)(**options)
 
 
 def _known(model: Model) -> dict[str, Any]:

@@ -97,21 +97,21 @@ def with_calls(message: AIMessage, calls: list[ToolCall]) -> AIMessage:
 def _call_block(block: dict[str, Any], call: ToolCall) -> dict[str, Any]:
     if block["type"] == "tool_use":
         return {**block, "id": call["id"], "name": call["name"], "input": call["args"]}
-    block = {**block, "call_id": call["id"], "name": call["name"], "status": "completed"}
-    if not call["args"]:
-        block["arguments"] = "{}"
-    return block
+    arguments = json.dumps(call["args"], ensure_ascii=False, separators=(",", ":"))
+    return {
+        **block,
+        "call_id": call["id"],
+        "name": call["name"],
+        "arguments": arguments,
+        "status": "completed",
+    }
 
 
 def _raw_calls(reply: AIMessage) -> Iterator[tuple[str | None, str | None, Any]]:
-    """Id, name and arguments in the model's order, which LangChain loses by setting invalid calls apart."""
-    blocks = [block for block in reply.content if isinstance(block, dict)]
+    """Each call's id, name and arguments. Only OpenAI's formats give the arguments unparsed."""
     if RAW_CALLS in reply.additional_kwargs:
         for call in reply.additional_kwargs[RAW_CALLS]:
             yield call["id"], call.get("name"), call.get("arguments")
-    elif items := [block for block in blocks if block.get("type") == "function_call"]:
-        for item in items:
-            yield item.get("call_id"), item.get("name"), item.get("arguments")
     else:
         for call in [*reply.tool_calls, *reply.invalid_tool_calls]:
             yield call["id"], call["name"], call["args"]

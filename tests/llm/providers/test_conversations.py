@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_google_genai import ChatGoogleGenerativeAI
 
+from core.catalog.model_names import resolve
+from core.llm.history import prepare
 from tests.llm.providers.conftest import MODELS, TOOLS, every_api, in_turn
 from tests.support.standin import Call, Reply
-
 
 LS = Call("bash", {"command": "ls"})
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -183,6 +185,20 @@ def test_an_image_in_a_result_reaches_the_model(api, standin, caller):
     image = ToolMessage([{"type": "image", "base64": PIXEL, "mime_type": "image/png"}], tool_call_id="a")
     caller.ask(api, [HumanMessage("Look."), call, image])
     assert PIXEL[:40] in json.dumps(standin.requests[0].body)
+
+
+def test_gemini_gets_the_history_that_its_sdk_would_have_written(standin, caller):
+    standin.script = lambda request: Reply("So.", [Call("bash", {"snake_case": None, "n": [1.5]})], "Hm.")
+    first = caller.ask("gemini")
+    unsigned = AIMessage("", tool_calls=[{"name": "bash", "args": {}, "id": "a"}])
+    image = ToolMessage([{"type": "image", "base64": PIXEL, "mime_type": "image/png"}], tool_call_id="a")
+    history = [HumanMessage("Count."), first, *results(first, "a"), unsigned, image]
+    caller.ask("gemini", history)
+    model = resolve("gemini")
+    plain = ChatGoogleGenerativeAI(model=model.id, base_url=model.base_url, api_key=model.api_key)
+    plain.invoke(prepare(history, model))
+    ours, theirs = (json.dumps(request.body["contents"], sort_keys=True) for request in standin.requests[1:])
+    assert ours == theirs.replace("mime_type", "mimeType")  # Google takes either spelling.
 
 
 def test_anthropic_is_asked_to_cache_the_prompt_and_the_conversation(standin, caller):

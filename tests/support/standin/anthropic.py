@@ -82,7 +82,7 @@ def _check_thinking(place, block, prefix):
         raise Rejected(f"{place}: Invalid `signature` in `thinking` block")
     if prefix and bound_to != prefix:
         raise Rejected(
-            f"{place}: Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+            f"{place}: Invalid `signature` in `thinking` block. It is bound to a different conversation."
         )
 
 

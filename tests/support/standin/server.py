@@ -22,7 +22,7 @@ KINDS = {401: "key", 404: "model"}
 
 
 class StandIn:
-    """`with StandIn(script) as s`. The script runs on the request's thread; what it raises is raised on exit."""
+    """`with StandIn(script) as s`. The script runs on the request's thread; its errors surface on exit."""
 
     key = "standin-0123456789abcdef"
 

@@ -1,16 +1,44 @@
-"""Chat Completions, as servers other than OpenAI's speak it. Importing this loads the OpenAI SDK."""
+"""OpenAI's two formats. Importing this loads its SDK."""
 
 from typing import Any
 
+from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
+from langchain_openai.chat_models.base import _construct_lc_result_from_responses_api
 from pydantic import BaseModel
 
 from core.llm.replies import CALL_EXTRAS, RAW_CALLS, REASONING_FIELDS
 
 
+class ResponsesChat(ChatOpenAI):
+    """OpenAI itself, which is asked to store nothing."""
+
+    use_responses_api: bool | None = True
+    store: bool | None = False
+
+    def _generate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        payload = self._get_request_payload(messages, **kwargs)
+        if (self.profile or {}).get("reasoning_output", True):  # Other models refuse the request for it.
+            payload["include"] = ["reasoning.encrypted_content"]
+        response = self.root_client.responses.create(**_unwalked(payload, "input"))
+        # LangChain raises on arguments that are no object, and the reply that was paid for is lost.
+        calls = []
+        for item in response.output or []:
+            if item.type == "function_call":
+                calls.append({"id": item.call_id, "name": item.name, "arguments": item.arguments})
+                item.arguments = "{}"
+        result = _construct_lc_result_from_responses_api(response)
+        result.generations[0].message.additional_kwargs[RAW_CALLS] = calls
+        return result
+
+
 class CompatibleChat(ChatOpenAI):
     """Keeps what ChatOpenAI drops: reasoning that the server wants back, and tool calls as they came."""
+
+    use_responses_api: bool | None = False
 
     def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:
         if isinstance(response, BaseModel):
@@ -43,4 +71,9 @@ class CompatibleChat(ChatOpenAI):
         # OpenAI's own models take only the new name for the limit, and Ollama only the old one.
         if "max_completion_tokens" in payload and not self.profile:
             payload["max_tokens"] = payload.pop("max_completion_tokens")
-        return payload
+        return _unwalked(payload, "messages")
+
+
+def _unwalked(payload: dict, history: str) -> dict:
+    """Sends the history as it is. The SDK would spend most of a long call's CPU time walking its types."""
+    return {**payload, history: [], "extra_body": {history: payload[history]}}
