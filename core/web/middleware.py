@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponsePermanentRedirect
+from django.middleware.common import CommonMiddleware
 from django_htmx.http import HttpResponseClientRedirect
 
 from core.lib.db import DATABASE_AWAY
@@ -39,6 +40,13 @@ def refuse_nul(get_response: View) -> View:
         return get_response(request)
 
     return middleware
+
+
+class AppendSlash(CommonMiddleware):
+    """With a 308, since after a 301 a client repeats a POST as a GET, which seems to succeed."""
+
+    class response_redirect_class(HttpResponsePermanentRedirect):
+        status_code = 308
 
 
 class SignInRequired(LoginRequiredMiddleware):

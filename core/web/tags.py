@@ -24,7 +24,7 @@ register.simple_tag(health)
 STATES = {
     "pending": ("Queued", "quiet", "circle-dashed"),
     "running": ("Running", "busy", "loader-circle"),
-    "waiting": ("Needs you", "warn", "message-circle-question"),
+    "waiting": ("Needs you", "warn", "message-circle-question-mark"),
     "blocked": ("Waiting", "warn", "hourglass"),
     "suspended": ("Suspended", "warn", "circle-pause"),
     "completed": ("Completed", "good", "circle-check"),

@@ -1,0 +1,18 @@
+"""A run's board. The run comes from `runs.access`, which has settled who may see it."""
+
+from django.db.models import QuerySet
+
+from core.board.models import Message
+from core.runs.models import HUMAN
+
+
+def messages() -> QuerySet[Message]:
+    return Message.objects.select_related("wait", "reply_to").defer("reply_to__text")
+
+
+def messages_in(run_id: int) -> QuerySet[Message]:
+    return messages().filter(run_id=run_id)
+
+
+def open_questions(run_id: int) -> QuerySet[Message]:
+    return Message.objects.filter(run_id=run_id, wait__ended_at=None, wait__on__contains=[HUMAN])

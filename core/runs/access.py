@@ -1,0 +1,19 @@
+"""Runs and their parts, as far as a user may see them. An admin sees no more than anyone else."""
+
+from django.db.models import QuerySet
+
+from core.accounts.models import User
+from core.runs.models import AgentRun, JournalEntry, Run
+
+
+def runs_of(user: User) -> QuerySet[Run]:
+    return Run.objects.filter(owner=user)
+
+
+def agent_runs_of(user: User) -> QuerySet[AgentRun]:
+    return AgentRun.objects.filter(run__owner=user).defer("definition")
+
+
+def transcript(run: Run, handle: str) -> QuerySet[JournalEntry]:
+    """Of a run from `runs_of`. The marks that tool calls began are for recovery, not for reading."""
+    return JournalEntry.objects.filter(run=run, handle=handle).exclude(kind="start")
