@@ -10,6 +10,7 @@ from core.accounts.models import User
 from core.board.mentions import audience, mentions
 from core.board.models import MAX_TEXT, Message
 from core.lib.errors import Refused
+from core.runs.actions import follow_up
 from core.runs.models import COORDINATOR, HUMAN, Run, Wait
 from core.runs.state import change, locked, notify, open_waits, settle
 
@@ -20,18 +21,27 @@ MAX_CHATTER = 100
 def post_as_person(
     run_id: int, user: User, text: str, *, reply_to: int | None = None, to: Sequence[str] = (), key: str = ""
 ) -> Message:
-    """A reply goes to the sender of message number `reply_to`; one that names nobody, to the coordinator."""
+    """A reply goes to the sender of message number `reply_to`; one that names nobody, to the coordinator.
+
+    A message to a finished run is a follow-up, and opens the run again.
+    """
     with locked(run_id) as run:
         if key and (earlier := run.messages.filter(sender=HUMAN, key=key).first()):
             return earlier
-        if run.is_finished:
+        if run.kind == Run.Kind.GUEST:
+            raise Refused("This run is only logged here, so nobody would read this.")
+        if run.can_follow_up:
+            follow_up(run)
+            to = [*to, COORDINATOR]
+        elif run.is_finished:
             raise Refused("The run has ended, so nobody would read this.")
         question = run.messages.filter(number=reply_to).first() if reply_to is not None else None
         if reply_to is not None and question is None:
             raise Refused(f"This run has no message number {reply_to} to reply to.")
         names = [*([question.sender] if question else []), *to]
         message = Message(key=key or uuid.uuid4().hex, sender=HUMAN, user=user, text=text, reply_to=question)
-        return _post(run, message, names, otherwise=COORDINATOR)
+        in_charge = run.agent_runs.get().handle if run.kind == Run.Kind.TRIAL else COORDINATOR
+        return _post(run, message, names, otherwise=in_charge)
 
 
 def post_as_agent(

@@ -11,6 +11,7 @@ class Briefing(models.Model):
     title = models.CharField(max_length=200)
     content = AnyText(max_length=MAX_CONTENT)
     coordinator_model = models.CharField(max_length=200, blank=True, help_text="Blank: the default model.")
+    version = models.PositiveIntegerField(default=1)
     is_active = models.BooleanField(default=True)
     schedule_text = models.CharField(max_length=500, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,11 +1,12 @@
 from django.urls import include, path
 
+from core.admin.site import site
 from core.web import errors
-from core.web.health import healthz
 
 urlpatterns = [
-    path("healthz", healthz),
+    path("", include("core.web.urls")),
     path("api/", include("core.api.urls")),
+    path("admin/", site.urls),
 ]
 
 handler400 = errors.bad_request

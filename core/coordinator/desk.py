@@ -92,6 +92,7 @@ def final_answer(messages: Sequence[BaseMessage]) -> str:
 def _pass_on(run: Run, key: str, answer: str, after: int) -> None:
     """An answer in plain text that is not the end is posted for whoever was owed a reply."""
     heard = Notice.objects.filter(run=run, handle=COORDINATOR, urgent=True, id__lte=after)
+    heard = heard.filter(created_at__gt=run.continued_at or run.created_at)
     if last_post := run.messages.filter(sender=COORDINATOR).last():
         heard = heard.filter(created_at__gt=last_post.created_at)
     asking = {HUMAN, *(wait.handle for wait in open_waits(run) if COORDINATOR in wait.on or not wait.on)}

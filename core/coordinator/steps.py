@@ -13,7 +13,7 @@ from core.coordinator.desk import Desk
 from core.coordinator.graph import graph_for
 from core.lib import db
 from core.lib.errors import Refused
-from core.runs import actions, leases
+from core.runs import actions, leases, trials
 from core.runs.models import Run
 from core.runs.state import Ended
 
@@ -41,7 +41,11 @@ def advance(run_id: int) -> None:
 
 def _step(run_id: int) -> None:
     try:
-        copy_context().run(_invoke, Run.objects.get(pk=run_id))
+        run = Run.objects.get(pk=run_id)
+        if run.kind == Run.Kind.TRIAL:
+            trials.conclude(run_id)
+        else:
+            copy_context().run(_invoke, run)
     except Ended:
         pass
     except (Refused, AgentFailure, ContextOverflowError) as failure:

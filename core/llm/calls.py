@@ -85,7 +85,8 @@ class Call:
         """Between two tries: show why, and wake early if the agent is stopped."""
         self.paused = True
         until = time.monotonic() + seconds
-        self._away_is_fine(lambda: show_activity(self.run_id, self.handle, reason))
+        shown = f"{reason} Trying again in {seconds:.0f} s."
+        self._away_is_fine(lambda: show_activity(self.run_id, self.handle, shown))
         with events.listening(events.run_topic(self.run_id)) as changed:
             while (left := until - time.monotonic()) > 0:
                 changed.wait(min(left, 2))

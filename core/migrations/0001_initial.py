@@ -217,6 +217,7 @@ class Migration(migrations.Migration):
                     "coordinator_model",
                     models.CharField(blank=True, help_text="Blank: the default model.", max_length=200),
                 ),
+                ("version", models.PositiveIntegerField(default=1)),
                 ("is_active", models.BooleanField(default=True)),
                 ("schedule_text", models.CharField(blank=True, max_length=500)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -253,6 +254,15 @@ class Migration(migrations.Migration):
                     "activity",
                     core.lib.fields.AnyText(blank=True, help_text="Why the agent is held up, while it is."),
                 ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("briefing", "Briefing"), ("trial", "Trial"), ("guest", "Guest")],
+                        default="briefing",
+                        max_length=10,
+                    ),
+                ),
+                ("briefing_version", models.PositiveIntegerField(blank=True, null=True)),
                 ("title", models.CharField(max_length=200)),
                 ("content", core.lib.fields.AnyText()),
                 ("model", models.CharField(max_length=200)),
@@ -272,6 +282,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("coordinator_report", core.lib.fields.AnyText(blank=True)),
+                (
+                    "earlier_reports",
+                    core.lib.fields.AnyJSON(
+                        blank=True, default=list, help_text="Those that a follow-up came after."
+                    ),
+                ),
                 ("warnings", core.lib.fields.AnyJSON(blank=True, default=list)),
                 ("user_notes", core.lib.fields.AnyText(blank=True)),
                 ("continued_at", models.DateTimeField(blank=True, null=True)),

@@ -17,18 +17,19 @@ from core.runs.state import change, changed, close_attempts, locked, notify, ope
 MAX_NOTES = 100_000
 FALLBACK_AGENT = "generalist"
 CONTINUED = "The run was interrupted, and the person has continued it. Go on from where you were."
+FOLLOW_UP = "The person has read your report and has more to say. Your next answer is the new final report."
 
 
 def launch(briefing: Briefing) -> Run:
     if not briefing.content.strip():
         raise Refused("The briefing is empty. Write what should be done, then launch it.")
-    model = briefing.coordinator_model or model_names.default_model()
-    model_names.resolve(model)
+    model = model_names.resolve(briefing.coordinator_model or model_names.default_model()).name
     expected = _likely_agents(briefing)
     with transaction.atomic():
         run = Run.objects.create(
             owner_id=briefing.owner_id,
             briefing=briefing,
+            briefing_version=briefing.version,
             title=briefing.title,
             content=briefing.content,
             model=model,
@@ -95,9 +96,7 @@ def resume(run_id: int) -> Run:
         if not run.can_continue:
             raise Refused(f"Only a failed or stopped run can be continued, and this one is {run.status}.")
         model_names.resolve(run.model)
-        now = timezone.now()
-        afresh = {"finished_at": None, "error_message": "", "seconds_used": 0, "counted_at": now}
-        change(run, status=Run.Status.RUNNING, continued_at=now, **afresh)
+        change(run, status=Run.Status.RUNNING, continued_at=timezone.now(), **_afresh())
 
         # A failure that the coordinator has already worked around stays as it is.
         unfinished = run.agent_runs.exclude(status=AgentRun.Status.COMPLETED)
@@ -106,13 +105,30 @@ def resume(run_id: int) -> Run:
             unfinished = unfinished.filter(finished_at__gt=last_reply.created_at)
         text = CONTINUED
         for specialist in unfinished:
-            change(specialist, status=AgentRun.Status.PENDING, crashes=0, **afresh)
+            change(specialist, status=AgentRun.Status.PENDING, crashes=0, **_afresh())
             notify(run, specialist.handle, CONTINUED)
             text += f"\n{specialist.handle} was started again; only its next report counts."
         Notice.objects.create(run=run, handle=COORDINATOR, text=text, urgent=False)
         wake(run)
         changed(run, events.HOSTS)
     return run
+
+
+def follow_up(run: Run) -> None:
+    """Under the run's lock: open a finished run again, for a message that the caller then posts."""
+    if run.can_continue:
+        resume(run.pk)
+        run.refresh_from_db()
+        return
+    model_names.resolve(run.model)
+    earlier = [*run.earlier_reports, {"report": run.coordinator_report, "finished_at": str(run.finished_at)}]
+    cleared = {"coordinator_report": "", "warnings": [], **_afresh()}
+    change(run, status=Run.Status.RUNNING, continued_at=timezone.now(), earlier_reports=earlier, **cleared)
+    Notice.objects.create(run=run, handle=COORDINATOR, text=FOLLOW_UP, urgent=False)
+
+
+def _afresh() -> dict[str, object]:
+    return {"finished_at": None, "error_message": "", "seconds_used": 0, "counted_at": timezone.now()}
 
 
 def set_notes(run_id: int, notes: str) -> Run:

@@ -42,15 +42,23 @@ class Run(Timed):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Kind(models.TextChoices):
+        BRIEFING = "briefing"
+        TRIAL = "trial"  # one task for one agent, with no coordinator
+        GUEST = "guest"  # done by an agent elsewhere, and only logged here
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.BRIEFING)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
     briefing = models.ForeignKey(Briefing, models.SET_NULL, null=True, blank=True, related_name="runs")
     # The briefing as it was at launch.
+    briefing_version = models.PositiveIntegerField(null=True, blank=True)
     title = models.CharField(max_length=200)
     content = AnyText()
     model = models.CharField(max_length=200)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     coordinator_report = AnyText(blank=True)
+    earlier_reports = AnyJSON(default=list, blank=True, help_text="Those that a follow-up came after.")
     warnings = AnyJSON(default=list, blank=True)
     user_notes = AnyText(blank=True)
     continued_at = models.DateTimeField(null=True, blank=True)
@@ -74,7 +82,11 @@ class Run(Timed):
 
     @property
     def can_continue(self) -> bool:
-        return self.status in (self.Status.FAILED, self.Status.CANCELLED)
+        return self.kind != self.Kind.GUEST and self.status in (self.Status.FAILED, self.Status.CANCELLED)
+
+    @property
+    def can_follow_up(self) -> bool:
+        return self.kind == self.Kind.BRIEFING and self.is_finished
 
 
 class AgentRun(Timed):

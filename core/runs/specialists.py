@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.conf import settings
 from django.utils import timezone
 
+from core.catalog import model_names
 from core.catalog.agents import find_agent
 from core.lib import events
 from core.lib.errors import Refused
@@ -47,7 +48,7 @@ def dispatch(run_id: int, key: str, agent_name: str, task: str, *, awaited: bool
             agent_name=agent.name,
             handle=f"{agent.name}-{number}",
             task=task,
-            model=agent.model or run.model,
+            model=model_names.resolve(agent.model).name if agent.model else run.model,
             definition={
                 "prompt": agent.prompt,
                 "tools": list(agent.tools),

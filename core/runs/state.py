@@ -50,6 +50,8 @@ def open_waits(run: Run) -> QuerySet[Wait]:
 
 def wake(run: Run) -> None:
     """Owe the coordinator a step. The task only saves time: the sweep takes any step that is owed."""
+    if run.kind == Run.Kind.GUEST:
+        return
     if run.due_at is None:
         change(run, due_at=timezone.now())
     transaction.on_commit(lambda: _send_task(run.pk))

@@ -1,4 +1,4 @@
-"""Error pages, and the same as JSON under /api/. None of them needs the database."""
+"""Error pages, and the same as JSON for scripts. None of them needs the database."""
 
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -6,7 +6,8 @@ from django.template.loader import render_to_string
 
 
 def problem(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
-    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+    by_script = "HX-Request" in request.headers or request.headers.get("Accept") == "application/json"
+    if by_script or request.path.startswith("/api/"):
         return JsonResponse({"detail": detail}, status=status)
     return HttpResponse(render_to_string("problem.html", {"title": title, "detail": detail}), status=status)
 

@@ -117,6 +117,7 @@ def test_a_killed_supervisor_is_replaced_and_its_children_with_it(running):
 def test_it_starts_after_a_power_cut_and_trusts_no_old_process_id(running):
     gateway = running.home / "sockets/gateway"
     mounted = gateway.stat().st_ino
+    patiently((gateway / "gateway.sock").stat)()
     running.kill_all()
     (gateway / "gateway.sock").chmod(0o700)
     owner = (running.home / "postgres").stat().st_uid

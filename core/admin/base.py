@@ -1,0 +1,40 @@
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.http import HttpRequest
+
+from core.lib.errors import Refused
+
+
+class Admin(admin.ModelAdmin):
+    show_full_result_count = False
+    list_per_page = 50
+
+    def for_each(
+        self, request: HttpRequest, rows: Iterable[Any], act: Callable[[Any], object], done: str
+    ) -> None:
+        for row in rows:
+            try:
+                act(row)
+            except Refused as refusal:
+                self.message_user(request, f"{row}: {refusal}", messages.ERROR)
+            else:
+                self.log_change(request, row, done)
+                self.message_user(request, f"{row}: {done}", messages.SUCCESS)
+
+
+class Record(Admin):
+    """What only the platform's own actions may write."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_control_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("core.change_run")

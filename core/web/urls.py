@@ -1,0 +1,18 @@
+from django.contrib.auth.decorators import login_not_required
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from core.web.health import healthz
+
+icon = login_not_required(RedirectView.as_view(url="/static/readyroom/icon.svg"))
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("favicon.ico", icon, name="icon"),
+    path("", include("core.web.accounts.urls")),
+    path("", include("core.web.briefings.urls")),
+    path("", include("core.web.catalog.urls")),
+    path("", include("core.web.files.urls")),
+    path("", include("core.web.overview.urls")),
+    path("", include("core.web.runs.urls")),
+]

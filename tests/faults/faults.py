@@ -1,0 +1,112 @@
+"""Killing things."""
+
+import random
+import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from itertools import pairwise
+
+import docker
+import psycopg
+
+from tests.faults.scenario import PHASES, Scenario
+
+VICTIMS = ("worker", "gateway", "web", "container", "redis", "postgres", "everything")
+# During synthesis there is no container to kill.
+KINDS = [(v, p) for v in VICTIMS for p in PHASES if (v, p) != ("container", "synthesis")]
+BLOCKED = "SELECT pid FROM pg_locks WHERE relation = 'core_notice'::regclass AND NOT granted"
+
+
+@dataclass
+class Result:
+    victim: str
+    phase: str
+    stall: float  # The longest time without progress after the kill, the victim's restart included.
+    noticed: float | None  # From a container's death to the end of its attempt.
+    restart: float  # How much of the stall `./run` took, if it had to be started again.
+
+
+def inject(room, victim, phase, seed):
+    chance = random.Random(f"{seed} {victim} {phase}")
+    room.model.script = scenario = Scenario(phase)
+    room.model.requests.clear()
+    run_id = room.begin("Have @generalist and @generalist do the work.")
+    with ExitStack() as holds:
+        holds.callback(scenario.released.set)
+        _reach(room, run_id, scenario, chance, holds)
+        killed_at, target = _kill(room, run_id, victim, any_one=phase in ("before dispatch", "any moment"))
+        if phase == "report" and victim not in ("postgres", "everything"):
+            room.sql(f"SELECT pg_terminate_backend(pid) FROM ({BLOCKED}) AS calls")  # the call is lost
+    restart = 0.0
+    if victim == "everything":
+        room.start()
+        restart = time.time() - killed_at
+    room.until(lambda: _answers(room))
+    scenario.check(room, run_id, victim)
+
+    journal = room.sql("SELECT created_at FROM core_journalentry WHERE run_id = %s ORDER BY 1", run_id)
+    moments = [killed_at, *(at for row in journal if (at := row["created_at"].timestamp()) > killed_at)]
+    stall = max((b - a for a, b in pairwise(moments)), default=0)
+    noticed = None
+    if target:
+        (attempt,) = room.sql("SELECT ended_at FROM core_attempt WHERE id = %s", target)
+        noticed = attempt["ended_at"].timestamp() - killed_at
+    room.pid("redis")
+    return Result(victim, phase, stall, noticed, restart)
+
+
+def _answers(room):
+    with suppress(OSError, psycopg.OperationalError):
+        return room.sql("SELECT 1") and "count" in room.api("briefings", expect=(200, 503))
+    return False
+
+
+def _reach(room, run_id, scenario, chance, holds):
+    shared = room.shared(run_id)
+    if scenario.phase == "any moment":
+        # After any of the run's model requests, and a little: this finds the windows between the phases.
+        count = chance.randrange(11)
+        while len(room.model.requests) < count:
+            time.sleep(0.002)
+        time.sleep(chance.uniform(0, 0.1))
+    elif scenario.phase == "tool":
+        room.until(lambda: (shared / "ran").exists() and "a2" in (shared / "ran").read_text())
+        holds.callback((shared / "go").touch)
+    else:
+        assert scenario.reached.wait(120), room.logs()
+    if scenario.phase == "report":
+        # Taking a report writes a notice, so this holds the call after `report.json` has been written.
+        room.until(lambda: room.api(f"runs/{run_id}")["agent_runs"][1]["report"])
+        room.until(lambda: room.sql("SELECT 1 FROM core_run WHERE id = %s AND holder = ''", run_id))
+        lock = holds.enter_context(closing(psycopg.connect(room.database_url)))
+        lock.execute("LOCK core_notice IN SHARE MODE")
+        scenario.released.set()
+        room.until(lambda: room.sql(BLOCKED))
+        assert len(list(shared.parent.glob("output/*/report.json"))) == 2
+
+
+def _kill(room, run_id, victim, any_one):
+    """Returns when, and for a container whose attempt it was."""
+    if victim == "container":
+        return _kill_container(room, run_id, any_one)
+    if victim == "everything":
+        room.kill_all()
+    else:
+        room.kill(victim)  # Redis keeps nothing on disk, so it comes back empty.
+    return time.time(), None
+
+
+def _kill_container(room, run_id, any_one):
+    query = "SELECT a.id, task FROM core_attempt a LEFT JOIN core_agentrun r ON r.id = agent_run_id"
+
+    def kill():
+        for attempt in room.sql(f"{query} WHERE a.run_id = %s AND ended_at IS NULL", run_id):
+            with suppress(StopIteration, docker.errors.APIError):  # not started yet, or just ended
+                if any_one or attempt["task"] == "a":
+                    container, now = room.container_of(attempt), time.time()
+                    room.docker.kill(container)
+                    return now, attempt["id"]
+        over = room.sql("SELECT 1 FROM core_run WHERE id = %s AND finished_at IS NOT NULL", run_id)
+        return (time.time(), None) if over else None
+
+    return room.until(kill, "start a container")

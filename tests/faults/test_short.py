@@ -1,0 +1,65 @@
+"""Each victim and each phase at least once. `python -m tests.faults` is the long form."""
+
+import pytest
+
+from core.launcher.home import Home
+from core.launcher.supervision import control
+from tests.faults.faults import inject
+from tests.faults.scenario import Scenario
+from tests.support.play import bash, dispatch, echo, play
+from tests.support.room import Room
+from tests.support.standin import StandIn
+
+FAULTS = [
+    ("worker", "before dispatch"),
+    ("worker", "synthesis"),
+    ("gateway", "model call"),
+    ("gateway", "report"),
+    ("web", "tool"),
+    ("container", "tool"),
+    ("container", "model call"),
+    ("container", "report"),
+    ("redis", "any moment"),
+    ("postgres", "model call"),
+    ("everything", "tool"),
+]
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    with StandIn() as model, Room(tmp_path_factory.mktemp("faults"), model, sandbox="docker") as room:
+        yield room
+
+
+@pytest.mark.parametrize(("victim", "phase"), FAULTS)
+def test_the_run_survives(room, victim, phase):
+    inject(room, victim, phase, seed=1)
+    newest = room.sql("SELECT id, status FROM core_run ORDER BY id DESC LIMIT 1")[0]
+    assert newest["status"] == "completed"
+    if victim == "container":
+        # A report that was left behind is taken from its file; otherwise the specialist starts again.
+        assert len(room.attempts(newest["id"])) == (2 if phase == "report" else 3)
+
+
+def test_a_run_needs_no_redis_at_all(room):
+    supervisor = control(Home(room.home))
+    supervisor.stopProcess("redis")
+    try:
+        room.model.script = scenario = Scenario("any moment")
+        scenario.check(room, room.begin(), "redis")
+    finally:
+        supervisor.startProcess("redis")
+
+
+def test_a_bubblewrap_sandbox_dies_with_the_worker_and_resumes_from_the_journal(tmp_path):
+    lines = [bash("echo one >> /shared/log"), bash("echo two >> /shared/log; sleep 600"), echo]
+    with (
+        StandIn(play(coordinator=[dispatch("a"), echo], a=lines)) as model,
+        Room(tmp_path, model, sandbox="bubblewrap") as room,
+    ):
+        run_id = room.begin()
+        log = room.shared(run_id) / "log"
+        room.until(lambda: log.exists() and "two" in log.read_text())
+        room.kill("worker")
+        assert room.outcome(run_id)["agent_runs"][0]["report"].startswith("Interrupted")
+        assert log.read_text() == "one\ntwo\n"
