@@ -52,3 +52,6 @@ class Briefings(viewsets.ModelViewSet[Briefing]):
     def launch(self, request: Request, pk: str) -> Response:
         run = launch(self.get_object())
         return Response(RunShape(run).data, status=201, headers={"Location": f"/api/runs/{run.pk}/"})
+
+
+ROUTES = [("briefings", Briefings, "briefing")]

@@ -63,3 +63,6 @@ class Agents(Definitions):
 class Skills(Definitions):
     def everything(self) -> list[dict[str, Any]]:
         return [_definition(skill) for skill in all_skills()]
+
+
+ROUTES = [("agents", Agents, "agent"), ("skills", Skills, "skill")]

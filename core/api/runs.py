@@ -93,3 +93,6 @@ class AgentRuns(viewsets.ReadOnlyModelViewSet[AgentRun]):
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         return Response(AgentRunShape(specialists.stop(self.get_object())).data)
+
+
+ROUTES = [("runs", Runs, "run"), ("agent-runs", AgentRuns, "agent-run")]
