@@ -1,68 +1,169 @@
 """Agents and skills. They are files and few, so each list is whole and not paged."""
 
-from dataclasses import asdict
+import io
 from typing import Any
 
-from django.http import Http404
-from rest_framework import viewsets
+from django.http import FileResponse, Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import permissions, serializers, viewsets
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.catalog.agents import Agent, all_agents
-from core.catalog.problems import printable
-from core.catalog.skills import Skill, all_skills
+from core.api.base import caller
+from core.api.briefings import Conflict
+from core.api.shapes import RunShape
+from core.catalog import actions, skill_zip
+from core.catalog.skills import Skill
+from core.catalog.sources import AGENT, SKILL, Definition, Kind, digest, source_of
 from core.lib.fields import storable
+from core.runs.trials import try_agent
 
 
-def _definition(found: Agent | Skill) -> dict[str, Any]:
-    return {
-        "name": found.name,
-        "description": found.description,
-        "path": printable(found.path),
-        "bundled": found.bundled,
-        "unusable": found.unusable,
-        "problems": [
-            {"file": printable(p.path), "line": p.line, "message": p.message, "is_error": p.is_error}
-            for p in found.problems
-        ],
-    }
+class ProblemShape(serializers.Serializer[Any]):
+    file = serializers.CharField(source="path")
+    line = serializers.IntegerField()
+    message = serializers.CharField()
+    is_error = serializers.BooleanField()
 
 
-class Definitions(viewsets.ViewSet):
+class SkillShape(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    path = serializers.CharField()
+    bundled = serializers.BooleanField()
+    unusable = serializers.CharField(help_text="Why it cannot be used. Empty if it can.")
+    problems = ProblemShape(many=True)
+    text = serializers.SerializerMethodField(help_text="The whole file.")
+    digest = serializers.SerializerMethodField()
+
+    def get_text(self, definition: Definition) -> str:
+        return source_of(definition)
+
+    def get_digest(self, definition: Definition) -> str:
+        return digest(source_of(definition))
+
+
+class VolumeShape(serializers.Serializer[Any]):
+    scope = serializers.CharField()
+    mount = serializers.CharField()
+    mode = serializers.CharField()
+
+
+class AgentShape(SkillShape):
+    model = serializers.CharField()
+    model_choice = serializers.CharField(source="model", help_text="FuzzyClaw's name for `model`.")
+    tools = serializers.ListField(child=serializers.CharField())
+    memory = serializers.BooleanField()
+    volumes = VolumeShape(many=True)
+    prompt = serializers.CharField()
+
+
+class DefinitionText(serializers.Serializer[Any]):
+    text = serializers.CharField(trim_whitespace=False, help_text="The whole file, with its frontmatter.")
+    digest = serializers.CharField(
+        default="", help_text="Send back the one you read, and a change made since is refused with 409."
+    )
+
+
+class Trial(serializers.Serializer[Any]):
+    task = serializers.CharField(trim_whitespace=False)
+    model = serializers.CharField(default="", allow_blank=True, help_text="For an agent that names none.")
+
+
+class SkillZip(serializers.Serializer[Any]):
+    file = serializers.FileField()
+    replace = serializers.BooleanField(default=False)
+
+
+class AdminsChange(permissions.IsAuthenticated):
+    message = "Agents and skills are shared by all users, so only an admin can change them."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        is_reading = request.method in permissions.SAFE_METHODS
+        return super().has_permission(request, view) and (is_reading or caller(request).is_staff)
+
+
+class Definitions(viewsets.GenericViewSet[Any]):
+    kind: Kind
     lookup_field = "name"
-
-    def everything(self) -> list[dict[str, Any]]:
-        raise NotImplementedError
+    lookup_value_regex = "[^/]+"
+    permission_classes = [AdminsChange]
+    pagination_class = None
+    filter_backends = []
 
     def list(self, request: Request) -> Response:
-        return Response(storable(self.everything()))
+        return Response(storable(self.get_serializer(self.kind.everything(), many=True).data))
 
     def retrieve(self, request: Request, name: str) -> Response:
-        for definition in self.everything():
-            if definition["name"] == name:
-                return Response(storable(definition))
+        return self.show(self.get_object())
+
+    @extend_schema(request=DefinitionText)
+    def create(self, request: Request) -> Response:
+        return self.show(actions.save(self.kind, self.read(DefinitionText)["text"]), 201)
+
+    @extend_schema(request=DefinitionText)
+    def update(self, request: Request, name: str) -> Response:
+        """A bundled one is copied to the home, where the copy takes its place."""
+        current, sent = self.get_object(), self.read(DefinitionText)
+        return self.show(actions.save(self.kind, sent["text"], current, sent["digest"]))
+
+    def destroy(self, request: Request, name: str) -> Response:
+        actions.delete(self.kind, self.get_object())
+        return Response(status=204)
+
+    def get_object(self) -> Definition:
+        if found := self.kind.find(self.kwargs["name"]):
+            return found
         raise Http404
+
+    def read(self, shape: type[serializers.Serializer[Any]]) -> Any:
+        sent = shape(data=self.request.data)
+        sent.is_valid(raise_exception=True)
+        return sent.validated_data
+
+    def show(self, definition: Definition, status: int = 200) -> Response:
+        return Response(storable(self.get_serializer(definition).data), status=status)
+
+    def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, actions.Invalid):
+            problems = ProblemShape(error.problems, many=True).data
+            return Response(storable({"detail": str(error), "problems": problems}), status=400)
+        if isinstance(error, actions.WouldOverwrite):
+            error = Conflict(str(error))
+        return super().handle_exception(error)
 
 
 class Agents(Definitions):
-    def everything(self) -> list[dict[str, Any]]:
-        return [
-            _definition(agent)
-            | {
-                "model": agent.model,
-                "model_choice": agent.model,  # FuzzyClaw's name for it
-                "tools": agent.tools,
-                "memory": agent.memory,
-                "volumes": [asdict(volume) for volume in agent.volumes],
-                "prompt": agent.prompt,
-            }
-            for agent in all_agents()
-        ]
+    kind = AGENT
+    serializer_class = AgentShape
+
+    @extend_schema(request=Trial, responses={201: RunShape})
+    @action(detail=True, methods=["post"], url_path="try", permission_classes=[permissions.IsAuthenticated])
+    def trial(self, request: Request, name: str) -> Response:
+        """Start a run of one task for this agent, with no coordinator."""
+        run = try_agent(caller(request), self.get_object().name, **self.read(Trial))
+        return Response(RunShape(run).data, status=201, headers={"Location": f"/api/runs/{run.pk}/"})
 
 
 class Skills(Definitions):
-    def everything(self) -> list[dict[str, Any]]:
-        return [_definition(skill) for skill in all_skills()]
+    kind = SKILL
+    serializer_class = SkillShape
+
+    @extend_schema(request={"application/json": DefinitionText, "multipart/form-data": SkillZip})
+    def create(self, request: Request) -> Response:
+        """From the `text` of a SKILL.md, or from a zip sent as `file`."""
+        if "file" not in request.data:
+            return super().create(request)
+        sent = self.read(SkillZip)
+        return self.show(actions.install_skill(sent["file"], sent["file"].name, replace=sent["replace"]), 201)
+
+    @extend_schema(responses={(200, "application/zip"): bytes})
+    @action(detail=True)
+    def zip(self, request: Request, name: str) -> FileResponse:
+        skill = self.get_object()
+        assert isinstance(skill, Skill)
+        return FileResponse(io.BytesIO(skill_zip.pack(skill)), as_attachment=True, filename=f"{name}.zip")
 
 
 ROUTES = [("agents", Agents, "agent"), ("skills", Skills, "skill")]

@@ -18,6 +18,10 @@ __all__ = ["Problem", "Skill", "all_skills", "staged_skills"]
 MAX_SKILL_BYTES = 50 * 1024 * 1024
 MAX_SKILL_ENTRIES = 2000
 MAX_SKILL_DEPTH = 20
+TOO_BIG = (
+    f"The skill is over the limit of {MAX_SKILL_BYTES // 2**20} MB, "
+    f"{MAX_SKILL_ENTRIES:,} files and folders, and {MAX_SKILL_DEPTH} levels."
+)
 
 
 def all_skills() -> list[Skill]:
@@ -51,10 +55,10 @@ def _skills_in(folder: Path, bundled: bool) -> list[Skill]:
         paths = entries(folder)
     except Unreadable as fault:
         return [broken_skill(folder, folder, bundled, fault)]
-    return [skill for path in paths if (skill := _load(path, bundled))]
+    return [skill for path in paths if (skill := load_skill(path, bundled))]
 
 
-def _load(folder: Path, bundled: bool) -> Skill | None:
+def load_skill(folder: Path, bundled: bool) -> Skill | None:
     path = folder / SKILL_FILE
     try:
         if not folder.is_dir():
@@ -96,11 +100,10 @@ def _files_in(folder: Path) -> tuple[list[SkillFile], list[Problem]]:
             executable = bool(status.st_mode & 0o111)
             files.append(SkillFile(path, status.st_size, status.st_ctime_ns, status.st_ino, executable))
             size += status.st_size
-        depth = len(path.parts) - len(folder.parts)
-        if size > MAX_SKILL_BYTES or len(queue) > MAX_SKILL_ENTRIES or depth > MAX_SKILL_DEPTH:
-            raise Unreadable(
-                1,
-                f"The skill is over the limit of {MAX_SKILL_BYTES // 2**20} MB, "
-                f"{MAX_SKILL_ENTRIES:,} files and folders, and {MAX_SKILL_DEPTH} levels.",
-            )
+        if is_too_big(size, len(queue), len(path.parts) - len(folder.parts)):
+            raise Unreadable(1, TOO_BIG)
     return files, left_out
+
+
+def is_too_big(size: int, count: int, depth: int) -> bool:
+    return size > MAX_SKILL_BYTES or count > MAX_SKILL_ENTRIES or depth > MAX_SKILL_DEPTH
