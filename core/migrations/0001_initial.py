@@ -217,8 +217,9 @@ class Migration(migrations.Migration):
                     "coordinator_model",
                     models.CharField(blank=True, help_text="Blank: the default model.", max_length=200),
                 ),
-                ("version", models.PositiveIntegerField(default=1)),
+                ("version", models.PositiveIntegerField(default=1, editable=False)),
                 ("is_active", models.BooleanField(default=True)),
+                ("is_archived", models.BooleanField(default=False)),
                 ("schedule_text", models.CharField(blank=True, max_length=500)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
@@ -610,6 +611,38 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["run_id", "number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="BriefingVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("title", models.CharField(max_length=200)),
+                ("content", core.lib.fields.AnyText()),
+                ("coordinator_model", models.CharField(blank=True, max_length=200)),
+                ("restored_from", models.PositiveIntegerField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "briefing",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="core.briefing",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-number"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("briefing", "number"), name="one_version_each")
+                ],
             },
         ),
         migrations.AddIndex(
