@@ -1,6 +1,8 @@
 """A run's board. The run comes from `runs.access`, which has settled who may see it."""
 
-from django.db.models import QuerySet
+from collections.abc import Mapping
+
+from django.db.models import Q, QuerySet
 
 from core.board.models import Message
 from core.runs.models import HUMAN
@@ -12,6 +14,12 @@ def messages() -> QuerySet[Message]:
 
 def messages_in(run_id: int) -> QuerySet[Message]:
     return messages().filter(run_id=run_id)
+
+
+def messages_after(numbers: Mapping[int, int]) -> QuerySet[Message]:
+    """For each run's id, the messages past the given number."""
+    later = (Q(run_id=run_id, number__gt=number) for run_id, number in numbers.items())
+    return messages().filter(Q(*later, _connector=Q.OR))
 
 
 def open_questions(run_id: int) -> QuerySet[Message]:

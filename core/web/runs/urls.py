@@ -1,8 +1,9 @@
 from django.urls import path
 
-from core.web.runs import views
+from core.web.runs import events, views
 
 urlpatterns = [
+    path("api/runs/<int:pk>/events/", events.api_events, name="api-run-events"),
     path("runs/<int:pk>/", views.detail, name="run"),
     path("runs/<int:pk>/events/", views.events, name="run-events"),
     path("runs/<int:pk>/stop/", views.stop, name="run-stop"),
