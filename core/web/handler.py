@@ -18,7 +18,7 @@ from django.http import JsonResponse
 
 from core.lib.db import release
 
-UPLOAD_PATH = "/files/upload/"
+UPLOAD_PATHS = ("/files/upload/", "/api/files/content/")
 STALLED_SECONDS = 120
 
 _stream_thread = ThreadPoolExecutor(1, "streams")
@@ -51,7 +51,7 @@ class Upload(io.RawIOBase):
 
 class Handler(ASGIHandler):
     async def handle(self, scope: Any, receive: Any, send: Any) -> None:
-        if (scope["method"], scope["path"]) == ("PUT", UPLOAD_PATH):
+        if scope["method"] == "PUT" and scope["path"] in UPLOAD_PATHS:
             await super().handle(scope, Upload(receive), send)
             return
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE

@@ -1,108 +1,132 @@
-"""The Files page. A path travels in the query, as bytes, so that any name on the disk can be named."""
+"""The pages that show files: the same for a user's own and for a run's."""
 
-import os
-from collections.abc import Callable, Iterator
-from functools import wraps
-from typing import BinaryIO
-from urllib.parse import parse_qs, quote
+import html
+import posixpath
+import re
+from typing import Any
+from urllib.parse import unquote
 
 from django.conf import settings
-from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
-from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.safestring import SafeString, mark_safe
+from django.views.decorators.http import require_safe
 
-from core.catalog.problems import printable
-from core.files import access, actions
-from core.lib.db import release
+from core.files import disk, previews, text, transfer
+from core.files.tree import Entry, join, quoted
 from core.lib.errors import Refused
-from core.web.errors import problem
+from core.web import markdown
+from core.web.files.place import Place, in_place
+from core.web.middleware import POLICY
 from core.web.request import SignedIn
 
 PAGE = 100
-PIECE = 2**20
-
-
-def with_path(view: Callable[[SignedIn, str], HttpResponseBase]) -> Callable[[SignedIn], HttpResponseBase]:
-    """Hand the view its path, and turn what the disk says into an answer."""
-
-    @wraps(view)
-    def wrapper(request: SignedIn) -> HttpResponseBase:
-        query = parse_qs(request.META.get("QUERY_STRING", ""), errors="surrogateescape")
-        try:
-            return view(request, query.get("path", [""])[0])
-        except Refused as refusal:
-            return problem(request, 400, "That cannot be done", str(refusal))
-        except (FileNotFoundError, NotADirectoryError):
-            return problem(request, 404, "Not found", "No such file or folder. Links are not followed.")
-        except FileExistsError:
-            return problem(request, 409, "The name is taken", "There is already a file of that name.")
-        except OSError as error:
-            return problem(request, 400, "That cannot be done", f"{error.strerror or 'It timed out'}.")
-
-    return wrapper
-
-
-def _quoted(*names: str) -> str:
-    return quote(os.fsencode("/".join(names)))
+MAX_CHOICES = 500
+COLUMNS = {"name": "Name", "size": "Size", "changed_at": "Changed"}
+ICONS = {"folder": "folder", "link": "link-2-off", "special": "file-question-mark"}
+FILE_ICONS = dict.fromkeys(transfer.IMAGES, "file-image")
+FILE_ICONS |= dict.fromkeys((".md", ".txt", ".pdf"), "file-text")
+FILE_ICONS |= dict.fromkeys((".csv", ".tsv", ".xlsx"), "file-spreadsheet")
+RELATIVE_LINK = re.compile(r'(?<=<a href=")(?![a-zA-Z][\w+.-]*:|[/#?])[^"]+')
 
 
 @require_safe
-@with_path
-def browse(request: SignedIn, path: str) -> HttpResponse:
-    names = access.split(path)
-    with access.opened_folder(request.user.pk, names) as folder:
-        page = Paginator(access.names_in(folder), PAGE).get_page(request.GET.get("page"))
-        entries = access.describe(folder, list(page))
-    context = {
-        "page": page,
-        "entries": [(entry, _quoted(*names, entry.name)) for entry in entries],
-        "trail": [(name, _quoted(*names[: depth + 1])) for depth, name in enumerate(names)],
-        "here": _quoted(*names),
-        "limit_mb": settings.MAX_UPLOAD_MB,
-    }
-    return render(request, "files/browse.html", context)
+@in_place
+def browse(request: SignedIn, place: Place) -> HttpResponse:
+    entry = place.tree.entry(transfer.path(request))
+    context = _whereabouts(place, entry.path) | {"entry": entry}
+    if entry.kind == "folder":
+        return render(request, "files/folder.html", context | _listing(request, place, entry.path))
+    shown = previews.preview(place.tree, entry, source="source" in request.GET)
+    context |= {"preview": shown, "has_source": entry.suffix in previews.FORMATS and shown.text}
+    if shown.kind == "markdown":
+        context["formatted"] = _linked(markdown.render(shown.text), place, entry)
+    response = render(request, "files/file.html", context)
+    if shown.kind == "pdf":
+        response["Content-Security-Policy"] = f"frame-src 'self'; {POLICY}"
+    return response
 
 
 @require_safe
-@with_path
-def download(request: SignedIn, path: str) -> HttpResponseBase:
-    file = access.open_file(request.user.pk, path)
-    size = os.fstat(file.fileno()).st_size
-    name = printable(access.split(path)[-1]).replace("\n", " ")
-    # Whatever it is, a browser must save it and never show it as part of this site.
-    headers = {"Content-Length": size, "Content-Disposition": content_disposition_header(True, name)}
-    return StreamingHttpResponse(_first(file, size), content_type="application/octet-stream", headers=headers)
+@in_place
+def download(request: SignedIn, place: Place) -> HttpResponseBase:
+    return transfer.send(place.tree, transfer.paths(request), place.name)
 
 
-def _first(file: BinaryIO, size: int) -> Iterator[bytes]:
-    """No more than was promised, though an agent may still be adding to the file."""
-    with file:
-        while piece := file.read(min(PIECE, size - file.tell())):
-            yield piece
+@require_safe
+@in_place
+def pdf(request: SignedIn, place: Place) -> HttpResponseBase:
+    """For the browser's own viewer. Whatever the bytes are, they are never taken for a page."""
+    entry = place.tree.entry(transfer.path(request))
+    if entry.suffix != ".pdf" or entry.kind != "file":
+        raise Refused("This is not a PDF.")
+    response = transfer.send(place.tree, [entry.path], place.name)
+    response["Content-Type"] = "application/pdf"
+    response["Content-Disposition"] = response["Content-Disposition"].replace("attachment", "inline", 1)
+    response["Content-Security-Policy"] = (
+        "default-src 'none'; frame-ancestors 'self'"  # viewers refuse a sandbox
+    )
+    return response
 
 
-@require_http_methods(["GET", "PUT"])
-@with_path
-def upload(request: SignedIn, path: str) -> HttpResponse:
-    """PUT stores the body. GET asks first whether the name is taken, which saves sending it twice."""
-    if request.method == "GET":
-        with access.located(request.user.pk, path) as (folder, name):
-            return JsonResponse({"exists": bool(access.describe(folder, [name]))})
-    actions.check_size(int(request.headers.get("Content-Length") or 0))
-    release()
-    pieces = iter(lambda: request.read(PIECE), b"")
-    actions.store(request.user.pk, path, pieces, replace="replace" in request.GET)
-    return HttpResponse(status=201)
+@require_safe
+@in_place
+def edit(request: SignedIn, place: Place) -> HttpResponse:
+    path = transfer.path(request)
+    try:
+        with place.tree.open(path) as file:
+            content, version = text.read(file)
+    except FileNotFoundError:  # a new file, or one that went while a draft of it was open
+        content, version = "", ""
+    context = {"entry": Entry(path, "file", None, None), "text": content, "version": version}
+    return render(request, "files/edit.html", _whereabouts(place, path) | context)
 
 
-@require_POST
-@with_path
-def delete(request: SignedIn, path: str) -> HttpResponse:
-    actions.delete(request.user.pk, path)
-    *folder, name = access.split(path)
-    messages.success(request, f"Deleted {printable(name)}.")
-    return redirect(f"{reverse('files')}?path={_quoted(*folder)}")
+@require_safe
+@in_place
+def folders(request: SignedIn, place: Place) -> HttpResponse:
+    """One level of the folder picker."""
+    path = transfer.path(request)
+    inside = [
+        each
+        for each in place.tree.entries(path, place.tree.names(path)[:MAX_CHOICES])
+        if each.kind == "folder"
+    ]
+    return render(request, "files/picker.html", _whereabouts(place, path) | {"folders": inside})
+
+
+def _whereabouts(place: Place, path: str) -> dict[str, Any]:
+    names = disk.split(path)
+    trail = [Entry(join(*names[: depth + 1]), "folder", None, None) for depth in range(len(names))]
+    return {"place": place, "trail": trail, "here": quoted(path), "above": quoted(join(*names[:-1]))}
+
+
+def _listing(request: SignedIn, place: Place, path: str) -> dict[str, Any]:
+    search, order = request.GET.get("search", ""), request.GET.get("order") or "name"
+    try:
+        names, refusal = place.tree.names(path, search, order), ""
+    except Refused as error:
+        names, refusal = [], str(error)
+    page = Paginator(names, PAGE).get_page(request.GET.get("page"))
+    rows = [
+        (each, ICONS.get(each.kind) or FILE_ICONS.get(each.suffix, "file"))
+        for each in place.tree.entries(path, list(page))
+    ]
+    columns = []
+    for key, label in COLUMNS.items():
+        first, second = (key, f"-{key}") if key == "name" else (f"-{key}", key)
+        direction = {key: "ascending", f"-{key}": "descending"}.get(order)
+        columns.append((key, label, direction, second if order == first else first))
+    listing = {"page": page, "rows": rows, "columns": columns, "search": search, "order": order}
+    return listing | {"refusal": refusal, "limit_mb": settings.MAX_UPLOAD_MB}
+
+
+def _linked(formatted: SafeString, place: Place, entry: Entry) -> SafeString:
+    """Point a document's relative links at the files beside it."""
+
+    def address(link: re.Match[str]) -> str:
+        target = unquote(html.unescape(link[0]).partition("#")[0])
+        return f"{place.url}?path={quoted(posixpath.normpath(f'/{entry.path}/../{target}')[1:])}"
+
+    return mark_safe(RELATIVE_LINK.sub(address, formatted))

@@ -1,0 +1,111 @@
+"""What a run made: `shared/`, and as `@HANDLE/` what each specialist left in its working folder.
+
+That folder is the specialist's home too. The hidden names at its top (caches, and the runner's
+`.readyroom`) are scratch, as are the attempts' output folders.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Protocol
+
+from django.conf import settings
+from django.urls import reverse
+
+from core.files import disk
+from core.files.tree import Entry, Tree
+from core.lib.errors import Refused
+
+MAX_VISITED = 2_000
+
+
+class Run(Protocol):
+    pk: Any
+
+    @property
+    def agent_runs(self) -> Any: ...
+
+
+def run_folder(run_id: int) -> Path:
+    return settings.HOME / "runs" / str(run_id)
+
+
+class RunFiles(Tree):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run_folder(run.pk))
+        self.volumes = {"shared": self.root / "shared"}
+        for handle, workspace in run.agent_runs.exclude(workspace="").values_list("handle", "workspace"):
+            self.volumes[f"@{handle}"] = self.root / "work" / workspace
+
+    def folder(self, names: Sequence[str]) -> AbstractContextManager[int]:
+        if names[0] not in self.volumes or _is_scratch(names):
+            raise FileNotFoundError
+        return disk.descend(self.volumes[names[0]], names[1:])
+
+    def scan(self, path: str) -> Iterator[tuple[str, bool]]:
+        if names := disk.split(path):
+            yield from (each for each in super().scan(path) if not _is_scratch([*names, each[0]]))
+            return
+        for volume in self.volumes:
+            with suppress(FileNotFoundError, PermissionError):
+                if any(self.scan(volume)):
+                    yield volume, True
+
+    def statuses(self, path: str, names: Sequence[str]) -> Iterator[tuple[str, os.stat_result]]:
+        if parents := disk.split(path):
+            yield from super().statuses(path, [name for name in names if not _is_scratch([*parents, name])])
+            return
+        for name in names:
+            with suppress(KeyError, FileNotFoundError):
+                yield name, self.volumes[name].stat()
+
+
+def _is_scratch(names: Sequence[str]) -> bool:
+    return len(names) > 1 and names[0].startswith("@") and names[1].startswith(".")
+
+
+@dataclass(frozen=True)
+class Made(Entry):
+    run_id: int
+
+    @property
+    def url(self) -> str:
+        return f"{reverse('run-files', args=[self.run_id])}?path={self.quoted}"
+
+    @property
+    def download_url(self) -> str:
+        return f"{reverse('run-file-download', args=[self.run_id])}?path={self.quoted}"
+
+
+def made_by(run: Run, limit: int) -> list[Made]:
+    """Up to `limit` files, the least nested first and none hidden. It takes one query."""
+    made: list[Made] = []
+    with suppress(OSError, Refused):  # a summary: the run's Files page says what is wrong
+        entries = islice(RunFiles(run).walk("", hidden=False), limit + MAX_VISITED)
+        for entry in islice((each for each in entries if each.kind == "file"), limit):
+            made.append(Made(**vars(entry), run_id=run.pk))
+    return made
+
+
+def clear_scratch(run_id: int) -> None:
+    """For a run with no sandbox left. It can be repeated, and the run can still be continued."""
+    _remove(run_folder(run_id) / "output")
+    for workspace in run_folder(run_id).glob("work/*"):
+        workspace.chmod(0o755)  # its specialist may have locked it
+        for hidden in list(workspace.glob(".*")):
+            _remove(hidden)
+        if not any(workspace.iterdir()):
+            workspace.rmdir()
+
+
+def remove(run_id: int) -> None:
+    _remove(run_folder(run_id))
+
+
+def _remove(path: Path) -> None:
+    """Of a path whose parents' names no agent can change."""
+    with suppress(FileNotFoundError), disk.descend(path.parent, []) as folder:
+        disk.remove(folder, path.name)
