@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from rest_framework import authentication, exceptions, pagination, parsers
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from rest_framework import authentication, exceptions, pagination, parsers, serializers
 from rest_framework.request import Request
 
 from core.accounts.access import user_from_header
@@ -32,10 +34,31 @@ class JSONObjectParser(parsers.JSONParser):
         return data
 
 
+class IdsFirst(Paginator):
+    """Skips to a page by ids alone, so that a late page does not read every whole row before it."""
+
+    def page(self, number: int | str) -> "Page[Any]":
+        page = super().page(number)
+        rows = self.object_list
+        if isinstance(rows, QuerySet) and isinstance(page.object_list, QuerySet):
+            page.object_list = rows.filter(pk__in=page.object_list.values("pk"))
+        return page
+
+
 class Pages(pagination.PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
     max_page_size = 200
+
+
+class LongPages(Pages):
+    django_paginator_class = IdsFirst
+
+
+def checked(shape: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+    given = shape(data=data)
+    given.is_valid(raise_exception=True)
+    return given.validated_data
 
 
 def caller(request: Request) -> User:

@@ -6,6 +6,7 @@ from django.core import exceptions as django
 from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.response import Response
+from rest_framework.serializers import as_serializer_error
 from rest_framework.views import exception_handler
 
 from core.lib.db import DATABASE_AWAY
@@ -19,7 +20,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         detail = "The database does not answer. Try again in a moment."
         return Response({"detail": detail}, status=503, headers={"Retry-After": "2"})
     if isinstance(error, django.ValidationError):
-        error = exceptions.ValidationError(error.message_dict)
+        error = exceptions.ValidationError(as_serializer_error(error))
     elif isinstance(error, Http404):
         error = exceptions.NotFound("There is nothing of yours at this address.")
     return exception_handler(error, context)

@@ -14,6 +14,10 @@ def agent_runs_of(user: User) -> QuerySet[AgentRun]:
     return AgentRun.objects.filter(run__owner=user).defer("definition")
 
 
-def transcript(run: Run, handle: str) -> QuerySet[JournalEntry]:
+def transcripts(run_id: int) -> QuerySet[JournalEntry]:
     """Of a run from `runs_of`. The marks that tool calls began are for recovery, not for reading."""
-    return JournalEntry.objects.filter(run=run, handle=handle).exclude(kind="start")
+    return JournalEntry.objects.filter(run_id=run_id).exclude(kind="start")
+
+
+def transcript(run: Run, handle: str) -> QuerySet[JournalEntry]:
+    return transcripts(run.pk).filter(handle=handle)

@@ -5,6 +5,8 @@ import pytest
 
 from core.llm.models import ModelCall
 from core.runs import specialists
+from core.runs.models import JournalEntry, Run
+from core.runs.trials import try_agent
 from tests.web.fixtures import ask, complete, finish, started
 
 HUGE = 10**30
@@ -155,3 +157,102 @@ def test_filters_and_order(api, run, specialist):
 def test_odd_addresses_get_json_answers(api, run, path, status):
     answer = api.get(f"/api/{path}")
     assert (answer.status_code, answer["Content-Type"]) == (status, "application/json")
+
+
+def test_filters_by_kind_time_text_and_need(api, owner, run, specialist):
+    ask(specialist, "Which year?")
+    warned = started(run.briefing)
+    finish(specialists.dispatch(warned.pk, "key", "generalist", "Go."), "No disk.", "failed")
+    complete(warned, "Partly done.")
+    trial = try_agent(owner, "generalist", "Say hello.")
+    Run.objects.filter(pk=run.pk).update(created_at="2020-01-02T03:00Z")
+
+    for query, runs in {
+        "kind=trial": [trial],
+        "has_warnings=true": [warned],
+        "has_warnings=false": [trial, run],
+        "has_question=true": [run],
+        "search=ORDERS": [warned, run],
+        "created_before=2020-01-03": [run],
+        "created_after=2020-01-02T04:00%2B01:00&created_before=2021-01-01": [run],
+        "completed_after=2020-01-01": [warned],
+        f"before={trial.pk}&after={run.pk}": [warned],
+        "page_size=2&page=2": [run],
+    }.items():
+        assert api.get(f"/api/runs/?fields=id&{query}").json()["results"] == [{"id": r.pk} for r in runs], (
+            query
+        )
+
+
+def test_chosen_fields_leave_long_texts_unread(api, run, specialist, django_assert_max_num_queries):
+    with django_assert_max_num_queries(5) as queries:
+        shown = api.get("/api/runs/?fields=status,cost").json()["results"]
+    assert shown == [{"status": "running", "cost": 0}]
+    assert not any("coordinator_report" in query["sql"] for query in queries)
+    assert (
+        api.get(f"/api/runs/{run.pk}/?fields=agent_runs").json()["agent_runs"][0]["task"] == specialist.task
+    )
+    assert "coordinator_report" in api.get("/api/runs/?fields=report").data["detail"]
+
+
+def test_a_follow_up_opens_a_completed_run_once_and_keeps_its_report(api, run):
+    complete(run, "There are 42.")
+    url = f"/api/runs/{run.pk}/"
+    assert api.get(url).data["can_follow_up"] is True
+    assert api.post(f"{url}messages/", {"text": "x" * 20_001}).status_code == 400
+    assert api.get(url).data["coordinator_report"] == "There are 42."
+
+    for _ in range(2):
+        assert api.post(f"{url}messages/", {"text": "By month?", "key": "k"}).data["recipients"] == [
+            "coordinator"
+        ]
+    shown = api.get(url).json()
+    assert (shown["status"], shown["coordinator_report"], shown["completed_at"]) == ("running", "", None)
+    assert [each["report"] for each in shown["earlier_reports"]] == ["There are 42."]
+
+
+def test_run_again_takes_the_briefing_as_it_is_now(api, run):
+    api.patch(f"/api/briefings/{run.briefing_id}/", {"content": "Count them twice."})
+    again = api.post(f"/api/runs/{run.pk}/again/")
+    assert (again.status_code, again.data["content"]) == (201, "Count them twice.")
+    assert api.get(again["Location"]).data["id"] != run.pk
+    api.delete(f"/api/briefings/{run.briefing_id}/")
+    assert "deleted" in api.post(f"/api/runs/{run.pk}/again/").data["detail"]
+
+
+def test_a_trial_is_run_again_as_a_trial(api, owner):
+    again = api.post(f"/api/runs/{try_agent(owner, 'generalist', 'Say hello.').pk}/again/").data
+    assert (again["kind"], again["agent_runs"][0]["task"]) == ("trial", "Say hello.")
+
+
+def test_transcripts_give_the_text_of_any_entry(api, run, specialist):
+    thought = {"type": "thinking", "thinking": "Hmm"}
+    entries = [
+        ("coordinator", "input", {"data": {"content": "Count."}}),
+        (specialist.handle, "reply", {"data": {"content": [thought, {"type": "text", "text": "4"}, "2"]}}),
+        (specialist.handle, "start", {}),
+        (specialist.handle, "result", {"data": {"content": 7}}),
+    ]
+    for number, (handle, kind, data) in enumerate(entries):
+        JournalEntry.objects.create(run=run, handle=handle, key=str(number), kind=kind, data=data)
+    url = f"/api/runs/{run.pk}/transcript/"
+    whole = api.get(url).json()["results"]
+    assert [(each["kind"], each["text"]) for each in whole] == [
+        ("input", "Count."),
+        ("reply", "42"),
+        ("result", ""),
+    ]
+    assert whole[1]["message"] == entries[1][2]
+    assert api.get(f"{url}?handle=coordinator").json()["results"] == whole[:1]
+    assert api.get(f"{url}?after={whole[1]['id']}").json()["results"] == whole[2:]
+    assert api.get(f"/api/agent-runs/{specialist.pk}/transcript/").json()["results"] == whole[1:]
+
+
+def test_usage_lists_each_call(api, run):
+    ModelCall.objects.create(run=run, handle="coordinator", model="big", input_tokens=9, cost=Decimal("0.5"))
+    ModelCall.objects.create(run=run, handle="writer-1", model="local")
+    calls = api.get(f"/api/runs/{run.pk}/usage/").json()["results"]
+    assert [(c["model"], c["input_tokens"], c["cost"]) for c in calls] == [
+        ("big", 9, 0.5),
+        ("local", 0, None),
+    ]
