@@ -1,4 +1,5 @@
 import threading
+from itertools import pairwise
 
 from tests.support.play import after, bash, dispatch, echo, heard, play, post, role, use
 
@@ -99,4 +100,4 @@ def test_agents_that_wait_for_each_other_share_one_container(tight_room, model):
     assert run["agent_runs"][0]["report"].endswith("Message from @generalist-2:\nIt is 7.")
     attempts = tight_room.attempts(run["id"])
     assert len(attempts) == 3
-    assert all(a["ended_at"] <= b["created_at"] for a, b in zip(attempts, attempts[1:], strict=False))
+    assert all(a["ended_at"] <= b["created_at"] for a, b in pairwise(attempts))

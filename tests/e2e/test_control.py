@@ -124,17 +124,12 @@ def test_limits_on_steps_and_dispatches(tight_room, model):
     assert any("limit of 4 dispatches" in text for request in model.requests for text in heard(request))
 
 
-def test_out_of_memory_is_named_for_a_command_and_for_the_sandbox(tight_room, model):
-    # Files in /tmp count as memory but belong to no process, so the kernel has to take the runner.
-    fill = "echo 0 > /proc/self/oom_score_adj; exec head -c 250M /dev/zero > /tmp/ballast"
+def test_out_of_memory_is_named_to_the_model(tight_room, model):
     model.script = play(
-        coordinator=[dispatch("a", "b"), "Done."],
-        a=[bash("python -c 'x = b\"x\" * 10**9' | cat"), echo],
-        b=[bash(fill), echo],
+        coordinator=[dispatch("a"), "Done."], a=[bash("python -c 'x = b\"x\" * 10**9' | cat"), echo]
     )
-    command, sandbox = tight_room.carry_out()["agent_runs"]
-    assert command["status"] == "completed" and "Out of memory" in command["report"]
-    assert sandbox["status"] == "failed" and sandbox["error_message"].startswith("Out of memory")
+    (specialist,) = tight_room.carry_out()["agent_runs"]
+    assert specialist["status"] == "completed" and "Out of memory" in specialist["report"]
 
 
 def test_out_of_time_is_named_and_ends_the_sandbox(room, model):

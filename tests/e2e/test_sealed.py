@@ -5,8 +5,11 @@ import json
 from tests.support.play import bash, dispatch, heard, play
 
 LOOK_AROUND = r"""
-cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline /etc/passwd /etc/hosts 2>/dev/null | tr '\0' '\n'
-grep -rhs -D skip '' /data /shared /work /run /tmp /app /home /root /var/tmp /srv /mnt | grep -v '^ ' | head -c 20000
+python=$(python -c 'import sys; print(sys.base_prefix)')
+find / \( -path /proc -o -path /sys -o -path /usr -o -path /opt/venv -o -path "$python" \
+  -o -name site-packages \) -prune -o \( -type f -o -type s \) -print > /tmp/found 2>/dev/null
+{ cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; xargs -d '\n' cat < /tmp/found; } > /shared/seen 2>/dev/null
+while read -r path; do [ -S "$path" ] && echo "$path"; done < /tmp/found; true
 """
 CALL_THE_GATEWAY = r"""python - <<'END'
 import http.client, json, os, re, socket
@@ -27,22 +30,21 @@ def test_inside_there_is_no_secret_no_network_and_no_other_users_file(either_roo
     neighbour = room.home / "users" / f"{room.files.name}2"
     neighbour.mkdir(exist_ok=True)
     (neighbour / "theirs.txt").write_text("other-file-marker")
-    prune = r"\( -path /proc -o -path /sys -o -path /usr -o -name site-packages -o -name 'python3*' \) -prune"
     model.script = play(
         coordinator=[dispatch("a"), "Done."],
         a=[
             bash(
                 LOOK_AROUND,
                 "tail -n +3 /proc/net/dev | cut -d: -f1",
-                rf"find / {prune} -o \( -type s -o -name '*.txt' -o -name .env \) -print 2>/dev/null; true",
             ),
             "Looked.",
         ],
     )
-    room.carry_out()
+    run = room.carry_out()
 
-    seen, interfaces, found = heard(model.requests[2])
-    assert "own-file-marker" in seen and "READYROOM_TOKEN" in seen and "[Cut" not in seen
+    sockets, interfaces = heard(model.requests[2])
+    seen = (room.shared(run["id"]) / "seen").read_text(errors="replace")
+    assert "own-file-marker" in seen and "READYROOM_TOKEN" in seen
     secrets = [
         model.key,
         model.url,
@@ -52,8 +54,7 @@ def test_inside_there_is_no_secret_no_network_and_no_other_users_file(either_roo
     ]
     assert [each for each in [*secrets, "other-file-marker"] if each in seen] == []
     assert interfaces.split() == ["lo"]
-    assert {"/data/mine.txt", "/run/gateway/gateway.sock"} <= set(found.split())
-    assert [path for path in found.split() if not path.startswith("/data/")] == ["/run/gateway/gateway.sock"]
+    assert sockets.split() == ["/run/gateway/gateway.sock"]
 
 
 def test_the_gateway_holds_a_shell_to_the_agents_grants_and_model(room, model):

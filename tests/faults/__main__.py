@@ -41,9 +41,7 @@ def report(results):
         if stalls := [result.stall for result in results if result.victim == victim]:
             print(f"| {victim} | {len(stalls)} | {statistics.median(stalls):.1f} s | {max(stalls):.1f} s |")
     if restarts := [result.restart for result in results if result.restart]:
-        print(
-            f"\nOf a stall after everything was killed, `./run` took {min(restarts):.1f} to {max(restarts):.1f} s."
-        )
+        print(f"\nWhere `./run` had to start again, it took {min(restarts):.1f} to {max(restarts):.1f} s.")
     if noticed := [result.noticed for result in results if result.noticed is not None]:
         print(f"A dead container was noticed within {max(noticed):.2f} s ({len(noticed)} kills).")
 

@@ -11,7 +11,9 @@ import psycopg
 
 from tests.faults.scenario import PHASES, Scenario
 
-VICTIMS = ("worker", "gateway", "web", "container", "redis", "postgres", "everything")
+# "platform" is every process but the containers.
+WHOLE = ("platform", "everything")
+VICTIMS = ("worker", "gateway", "web", "container", "redis", "postgres", *WHOLE)
 # During synthesis there is no container to kill.
 KINDS = [(v, p) for v in VICTIMS for p in PHASES if (v, p) != ("container", "synthesis")]
 BLOCKED = "SELECT pid FROM pg_locks WHERE relation = 'core_notice'::regclass AND NOT granted"
@@ -35,10 +37,10 @@ def inject(room, victim, phase, seed):
         holds.callback(scenario.released.set)
         _reach(room, run_id, scenario, chance, holds)
         killed_at, target = _kill(room, run_id, victim, any_one=phase in ("before dispatch", "any moment"))
-        if phase == "report" and victim not in ("postgres", "everything"):
+        if phase == "report" and victim not in ("postgres", *WHOLE):
             room.sql(f"SELECT pg_terminate_backend(pid) FROM ({BLOCKED}) AS calls")  # the call is lost
     restart = 0.0
-    if victim == "everything":
+    if victim in WHOLE:
         room.start()
         restart = time.time() - killed_at
     room.until(lambda: _answers(room))
@@ -89,8 +91,11 @@ def _kill(room, run_id, victim, any_one):
     """Returns when, and for a container whose attempt it was."""
     if victim == "container":
         return _kill_container(room, run_id, any_one)
-    if victim == "everything":
+    if victim in WHOLE:
         room.kill_all()
+        for container in room.containers() if victim == "everything" else ():
+            with suppress(docker.errors.APIError):  # not running
+                room.docker.kill(container["Id"])
     else:
         room.kill(victim)  # Redis keeps nothing on disk, so it comes back empty.
     return time.time(), None

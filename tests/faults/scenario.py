@@ -58,9 +58,9 @@ class Scenario:
         ran = (room.shared(run_id) / "ran").read_text().split()
         assert len(ran) == len(set(ran)), f"a command ran twice: {ran}"
         assert names - self.interrupted <= set(ran) <= names
-        if victim != "container":
+        if victim not in ("container", "everything"):
             assert not self.interrupted, "Docker's containers ride out the platform's faults"
-            assert len(room.attempts(run_id)) == len(TASKS) or victim in ("worker", "everything")
+            assert len(room.attempts(run_id)) == len(TASKS) or victim in ("worker", "platform")
         elif self.phase == "tool":
             assert "a2" in self.interrupted
 

@@ -21,6 +21,7 @@ FAULTS = [
     ("container", "report"),
     ("redis", "any moment"),
     ("postgres", "model call"),
+    ("platform", "tool"),
     ("everything", "tool"),
 ]
 
