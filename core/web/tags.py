@@ -1,6 +1,6 @@
 """Tags and filters that every template has."""
 
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -8,6 +8,9 @@ from typing import Any
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
+from django.urls import NoReverseMatch, reverse
+from django.utils.safestring import mark_safe
+from core.llm.access import Usage
 from lucide.templatetags.lucide import lucide
 
 from core.catalog.problems import printable
@@ -20,6 +23,7 @@ register.filter("markdown", markdown.render)
 register.filter(printable)
 register.simple_tag(health)
 
+UNITS = {"d": 86400, "h": 3600, "m": 60}
 # A state's name: its label, tone and icon.
 STATES = {
     "pending": ("Queued", "quiet", "circle-dashed"),
@@ -40,24 +44,64 @@ def icon(name: str, size: int = 16) -> str:
     return lucide(name, size=size, aria_hidden="true", **{"class": "icon"})
 
 
+@register.simple_tag(takes_context=True)
+def nav(context: template.Context, route: str, label: str, symbol: str) -> str:
+    """A sidebar link, marked on its own page and on those below it."""
+    try:
+        url = reverse(route)
+    except NoReverseMatch:
+        return ""
+    path = context["request"].path
+    here = path == url or (url != "/" and path.startswith(url))
+    current = mark_safe(' aria-current="page"' if here else "")
+    return format_html('<a class="nav-item" href="{}"{}>{}{}</a>', url, current, icon(symbol), label)
+
+
 @register.simple_tag
-def state(work: Run | AgentRun) -> str:
-    name = work.status
+def state(work: Run | AgentRun | str, compact: bool = False) -> str:
+    """Of a run, a specialist or a name in STATES. A compact one shows only its icon."""
+    name = work if isinstance(work, str) else work.status
     if isinstance(work, Run) and name == Run.Status.COMPLETED and work.warnings:
         name = "warned"
     elif isinstance(work, AgentRun) and name == AgentRun.Status.RUNNING and work.blocked_at:
         name = "blocked"
     label, tone, symbol = STATES[name]
-    return format_html('<span class="state {}" data-state="{}">{}{}</span>', tone, name, icon(symbol), label)
+    text = format_html('<span class="sr-only">{}</span>', label) if compact else label
+    shape = '<span class="state {}" data-state="{}" title="{}">{}{}</span>'
+    return format_html(shape, tone, name, label, icon(symbol), text)
+
+
+@register.simple_tag
+def copy_button(source: str, label: str = "Copy") -> str:
+    """Copies the value or text of the element whose id is `source`."""
+    shape = '<button type="button" class="button small" data-copy="{}">{}{}</button>'
+    return format_html(shape, source, icon("copy", 14), label)
 
 
 @register.filter
-def when(moment: datetime) -> str:
-    """In UTC, until the browser puts it in the reader's zone."""
-    utc = moment.astimezone(UTC)
-    return format_html(
-        '<time datetime="{}">{}</time>', utc.isoformat(timespec="seconds"), f"{utc:%b %d, %H:%M} UTC"
-    )
+def when(moment: datetime | None) -> str:
+    if not moment:
+        return ""
+    local = timezone.localtime(moment)
+    year = "" if local.year == timezone.localdate().year else f" {local.year},"
+    return _time(local, f"{local:%b} {local.day},{year} {local:%H:%M}")
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    """The browser keeps it going. After a week it is the date."""
+    if not moment:
+        return ""
+    seconds = int((timezone.now() - moment).total_seconds())
+    if seconds >= 7 * 86400:
+        return when(moment)
+    units = (f"{seconds // size}{unit} ago" for unit, size in UNITS.items() if seconds >= size)
+    return _time(timezone.localtime(moment), next(units, "just now"), " data-ago")
+
+
+def _time(local: datetime, text: str, more: str = "") -> str:
+    stamp, full = local.isoformat(timespec="seconds"), f"{local:%a %d %b %Y, %H:%M:%S %Z}"
+    return format_html('<time datetime="{}" title="{}"{}>{}</time>', stamp, full, more, text)
 
 
 @register.filter
@@ -65,16 +109,21 @@ def elapsed(work: Timed) -> str:
     """The browser keeps it going while the work does."""
     if work.started_at is None:
         return ""
-    text = duration(((work.finished_at or timezone.now()) - work.started_at).total_seconds())
     if work.finished_at:
-        return text
+        return duration(work.finished_at - work.started_at)
+    seconds = max(0, int((timezone.now() - work.started_at).total_seconds()))
+    text = duration(seconds) if seconds >= 10 else f"{seconds}s"
     return format_html('<span data-since="{}">{}</span>', work.started_at.isoformat(), text)
 
 
-def duration(seconds: float) -> str:
-    if seconds < 10:
+@register.filter
+def duration(length: float | timedelta | None) -> str:
+    if length is None:
+        return ""
+    seconds = length.total_seconds() if isinstance(length, timedelta) else length
+    if seconds < 9.95:
         return f"{seconds:.1f}s"
-    minutes, second = divmod(int(seconds), 60)
+    minutes, second = divmod(round(seconds), 60)
     hours, minute = divmod(minutes, 60)
     if hours:
         return f"{hours}h {minute}m"
@@ -82,10 +131,29 @@ def duration(seconds: float) -> str:
 
 
 @register.filter
-def dollars(cost: Decimal) -> str:
+def dollars(cost: Decimal | None) -> str:
+    if cost is None:
+        return "unknown"
     if 0 < cost < Decimal("0.0001"):
         return "<$0.0001"
-    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+    return f"${cost:.4f}" if 0 < cost < Decimal("0.1") else f"${cost:,.2f}"
+
+
+@register.filter
+def spent(usage: Usage) -> str:
+    """What is known of a cost, and that the rest is not."""
+    if usage.unpriced_calls and usage.known_cost:
+        return f"{dollars(usage.known_cost)} + unknown"
+    return dollars(usage.cost)
+
+
+@register.filter
+def tokens(count: float) -> str:
+    for unit in ("", "k", "M"):
+        if count < 999.5:
+            return f"{count:.3g}{unit}"
+        count /= 1000
+    return f"{count:,.1f}B"
 
 
 @register.filter

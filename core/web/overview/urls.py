@@ -1,9 +1,8 @@
 from django.urls import path
 
-from core.web.briefings import views as briefings
-from core.web.runs import views as runs
+from core.web.overview import home, runs
 
 urlpatterns = [
-    path("", briefings.home, name="home"),
+    path("", home.home, name="home"),
     path("runs/", runs.index, name="runs"),
 ]
