@@ -3,6 +3,7 @@
 import core.accounts.models
 import core.board.models
 import core.briefings.models
+import core.catalog.models
 import core.llm.models
 import core.runs.models
 import core.sandboxes.models  # noqa: F401

@@ -1,17 +1,21 @@
-"""Ways in: the first admin, one-time links, passwords and API tokens."""
+"""Accounts and the ways into them: one-time links, passwords and API tokens."""
 
+import difflib
 import itertools
 import secrets
 from datetime import timedelta
 
 from django.contrib.auth.hashers import make_password
-from django.db import transaction
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from core.accounts.access import digest
+from core.accounts.access import digest, find_user, live_link, time_zones
 from core.accounts.models import ApiToken, SignInLink, User
+from core.lib.errors import Refused
 
 LINK_HOURS = 12
+INVITATION_DAYS = 7
 
 
 def first_admin() -> User:
@@ -34,31 +38,110 @@ def first_sign_in_path() -> str | None:
 
 
 def sign_in_path(user: User) -> str:
-    now = timezone.now()
-    secret = secrets.token_hex(20)
-    SignInLink.objects.filter(expires_at__lte=now).delete()
-    SignInLink.objects.create(user=user, digest=digest(secret), expires_at=now + timedelta(hours=LINK_HOURS))
-    return f"/enter/{secret}/"
-
-
-def use_link(secret: str) -> User | None:
-    links = SignInLink.objects.filter(
-        digest=digest(secret), expires_at__gt=timezone.now(), user__is_active=True
-    )
-    link = links.select_related("user").first()
-    # Of two requests at once, only one deletes the row.
-    return link.user if link and links.delete()[0] else None
+    return f"/enter/{_new_link(user, timedelta(hours=LINK_HOURS))}/"
 
 
 @transaction.atomic
-def set_password(user: User, password: str) -> None:
-    """Links that are still out, in a terminal or a log, stop working."""
+def invitation_path(user: User) -> str:
+    """A link to choose a password with. It replaces the user's earlier links."""
+    if not user.is_active:
+        raise Refused(f"{user} is deactivated. Reactivate the account first.")
+    SignInLink.objects.filter(user=user).delete()
+    return f"/join/{_new_link(user, timedelta(days=INVITATION_DAYS))}/"
+
+
+def _new_link(user: User, life: timedelta) -> str:
+    now = timezone.now()
+    secret = secrets.token_hex(20)
+    SignInLink.objects.filter(expires_at__lte=now).delete()
+    SignInLink.objects.create(user=user, digest=digest(secret), expires_at=now + life)
+    return secret
+
+
+def use_link(secret: str) -> User | None:
+    link = live_link(secret)
+    # Of two requests at once, only one deletes the row.
+    return link.user if link and link.delete()[0] else None
+
+
+@transaction.atomic
+def set_password(user: User, password: str | None) -> None:
+    """The user's other sessions end, and links that are still out, in a terminal or a log, stop working."""
     user.set_password(password)
     user.save(update_fields=["password"])
     SignInLink.objects.filter(user=user).delete()
 
 
-def new_token(user: User) -> str:
+def new_token(user: User, name: str = "Command line") -> str:
     secret = secrets.token_hex(20)
-    ApiToken.objects.create(user=user, digest=digest(secret))
+    ApiToken.objects.create(user=user, name=name, digest=digest(secret))
     return secret
+
+
+def revoke(token: ApiToken) -> None:
+    token.delete()
+
+
+def save_profile(user: User, **fields: str) -> None:
+    """Takes any of username, first_name, email and time_zone. Raises ValidationError, by field."""
+    # A copy, so that the page around a refused form still shows the saved name.
+    _save(User.objects.get(pk=user.pk), fields)
+    user.refresh_from_db()
+
+
+def add_user(username: str, admin: bool = False) -> User:
+    """With no password: `invitation_path` is their way in."""
+    user = User(password=make_password(None), is_superuser=admin, is_staff=admin)
+    _save(user, {"username": username})
+    return user
+
+
+def _save(user: User, fields: dict[str, str]) -> None:
+    for name, value in fields.items():
+        setattr(user, name, value)
+    user.clean()
+    user.clean_fields()
+    taken = ValidationError({"username": f"There is already a user named {user}."})
+    if find_user(user.username) not in (None, user):
+        raise taken
+    if zone := fields.get("time_zone"):
+        user.time_zone = _time_zone(zone)
+    try:
+        with transaction.atomic():
+            user.save(update_fields=list(fields) if user.pk else None)
+    except IntegrityError:
+        raise taken from None
+
+
+def _time_zone(typed: str) -> str:
+    """A zone's name in any case of letters, or just its city."""
+    zones = sorted(time_zones())
+    known = {name.lower().rpartition("/")[2]: name for name in zones} | {name.lower(): name for name in zones}
+    wanted = typed.lower().replace(" ", "_")
+    if wanted in known:
+        return known[wanted]
+    near = difflib.get_close_matches(wanted, known, 1, 0.8)
+    hint = f"Did you mean {known[near[0]]}?" if near else "Write one such as Europe/Berlin."
+    raise ValidationError({"time_zone": f"There is no such time zone. {hint}"})
+
+
+def adopt_time_zone(user: User, zone: str) -> None:
+    """The browser's zone serves until the user has one."""
+    if not user.time_zone and zone in time_zones():
+        user.time_zone = zone
+        user.save(update_fields=["time_zone"])
+
+
+@transaction.atomic
+def set_standing(user: User, admin: bool | None = None, active: bool | None = None) -> None:
+    """None leaves a thing as it is. Deactivating ends every way in for good, and keeps the user's work."""
+    # Locked, or two admins could each remove the other.
+    admins = list(User.objects.filter(is_superuser=True, is_active=True).order_by("id").select_for_update())
+    if admins == [user] and False in (admin, active):
+        raise Refused(f"{user} is the last admin. Make someone else an admin first.")
+    wanted = {"is_superuser": admin, "is_staff": admin, "is_active": active}
+    User.objects.filter(pk=user.pk).update(**{name: to for name, to in wanted.items() if to is not None})
+    user.refresh_from_db()
+    if active is False:
+        set_password(user, None)
+        ApiToken.objects.filter(user=user).delete()

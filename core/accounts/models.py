@@ -3,7 +3,9 @@ from django.db import models
 
 
 class User(AbstractUser):
-    pass
+    """An admin is a superuser. `first_name` holds the whole name, however it is built."""
+
+    time_zone = models.CharField(max_length=64, blank=True, help_text="Such as Europe/Berlin.")
 
 
 class Secret(models.Model):
@@ -21,6 +23,9 @@ class Secret(models.Model):
 
 
 class ApiToken(Secret):
+    name = models.CharField(max_length=100)
+    last_used_at = models.DateTimeField(null=True, blank=True, help_text="To the minute.")
+
     class Meta:
         verbose_name = "API token"
 
@@ -30,3 +35,18 @@ class SignInLink(Secret):
 
     class Meta:
         verbose_name = "sign-in link"
+
+
+class SignInTry(models.Model):
+    """A recent try at a password that has not succeeded."""
+
+    # Hashed, since people type their password into the name field.
+    target = models.CharField(max_length=64, help_text="A digest of the name, or of a known browser's mark.")
+    address = models.CharField(max_length=64, help_text="A digest of where it came from.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "failed sign-in"
+
+    def __str__(self) -> str:
+        return f"failed sign-in {self.pk}"

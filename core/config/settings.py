@@ -1,4 +1,4 @@
-"""Settings, read from the environment that `./run` prepares. See docs/configuration.md."""
+"""Settings, read from the environment that `./run` prepares. See docs/running.md."""
 
 import hashlib
 from pathlib import Path
@@ -78,7 +78,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS += env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "core.web.middleware.content_security_policy",
+    "core.web.middleware.security_headers",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "core.web.middleware.AppendSlash",
@@ -86,6 +86,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "core.web.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "core.web.middleware.read_model_settings_once",
     # Being last and synchronous, it keeps all the above on one thread, with no hop for each.
     "core.web.middleware.refuse_nul",
 ]

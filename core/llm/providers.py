@@ -1,5 +1,7 @@
 """The providers' clients. Each SDK is imported when a model first needs it, since each costs tens of MB."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -7,7 +9,8 @@ from django.conf import settings
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 
-from core.catalog import model_names
+from core.catalog import model_names, model_store
+from core.lib.db import DATABASE_AWAY
 from core.catalog.model_names import LITERAL, Model
 from core.llm import prices
 from core.llm.history import CACHE
@@ -19,6 +22,7 @@ OTHER_WINDOW = 32_768
 ANTHROPIC_OUTPUT = 32_000
 # The SDKs insist on a key, and would take the provider's own from the environment.
 NO_KEY = "none"
+WARMED = 16
 
 
 def send(model: Model, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
@@ -54,22 +58,30 @@ def profile(name: str) -> dict[str, Any]:
 
 def warm() -> None:
     """Does ahead what the first call to each configured provider would wait for. Sends nothing."""
-    for offer in model_names.offered():
-        if not offer.problem and offer.name != LITERAL:
-            model = model_names.resolve(offer.name)
-            chat: Any = client(model)
-            # The SDKs build these on first use.
-            if model.provider == "anthropic":
-                _ = chat._client.messages
-            elif model.provider == "openai" and model.hosted:
-                _ = chat.root_client.responses
-            prices.listing(model)
+    # In a thread, since the gateway calls this inside its event loop, where Django refuses to query.
+    with ThreadPoolExecutor(1) as thread, suppress(*DATABASE_AWAY):
+        thread.submit(_warm).result()
+
+
+@model_store.read_once()
+def _warm() -> None:
+    usable = [model_names.resolve(name) for name, problem in model_names.offered() if not problem]
+    # A server may list hundreds of models, and all but the first few would only push clients out.
+    for model in [model for model in usable if model.provider != LITERAL][:WARMED]:
+        chat: Any = client(model)
+        # The SDKs build these on first use.
+        if model.provider == "anthropic":
+            _ = chat._client.messages
+        elif model.provider == "openai" and model.hosted:
+            _ = chat.root_client.responses
+        prices.listing(model)
 
 
 def client(model: Model) -> BaseChatModel:
     return _client(model, settings.MODEL_TIMEOUT_SECONDS)
 
 
+# A model holds its key and address, so a change in Settings gets a new client.
 @lru_cache(maxsize=64)
 def _client(model: Model, timeout: float) -> BaseChatModel:
     options: dict[str, Any] = {

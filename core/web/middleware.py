@@ -8,25 +8,55 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponsePermanentRedirect
 from django.middleware.common import CommonMiddleware
+from django.core.signals import request_finished
+from django.dispatch import receiver
+from django.utils import timezone
 from django_htmx.http import HttpResponseClientRedirect
 
+from core.accounts.access import time_zones
+from core.accounts.actions import adopt_time_zone
+from core.accounts.models import User
+from core.catalog import model_store
 from core.lib.db import DATABASE_AWAY
 from core.web import errors
 
-POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
+        "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "camera=(), microphone=(), geolocation=()",
+    "Cache-Control": "private, no-cache",
+}
+# Set by accounts.js, on the pages that lead in.
+ZONE_COOKIE = "readyroom-zone"
 
 View = Callable[[HttpRequest], HttpResponseBase]
 
 
-def content_security_policy(get_response: View) -> View:
+def security_headers(get_response: View) -> View:
+    """A view that sets one of them keeps its own."""
+
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
-        response.headers.setdefault("Content-Security-Policy", POLICY)
-        response.headers.setdefault("Cache-Control", "private, no-cache")
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
+        # By request, since one installation may be reached both on 127.0.0.1 and through an HTTPS proxy.
+        if request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
         return response
+
+    return middleware
+
+
+def read_model_settings_once(get_response: View) -> View:
+    """A page may resolve a model for each agent that it lists."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        with model_store.read_once():
+            return get_response(request)
 
     return middleware
 
@@ -55,6 +85,7 @@ class SignInRequired(LoginRequiredMiddleware):
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:  # type: ignore[override]
         try:
             refusal = super().process_view(request, *view)
+            _enter_time_zone(request)
         except DATABASE_AWAY:
             return errors.database_away(request)
         if refusal and "HX-Request" in request.headers:
@@ -65,3 +96,17 @@ class SignInRequired(LoginRequiredMiddleware):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return errors.database_away(request) if isinstance(error, DATABASE_AWAY) else None
+
+
+def _enter_time_zone(request: HttpRequest) -> None:
+    zone = ""
+    if isinstance(user := request.user, User):
+        adopt_time_zone(user, request.COOKIES.get(ZONE_COOKIE, ""))
+        zone = user.time_zone
+    timezone.activate(zone if zone and zone in time_zones() else settings.TIME_ZONE)
+
+
+@receiver(request_finished)
+def _leave_time_zone(**_: Any) -> None:
+    """Not when the view returns, since a stream goes on rendering."""
+    timezone.deactivate()

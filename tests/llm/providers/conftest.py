@@ -54,7 +54,7 @@ def caller():
 
 
 @pytest.fixture(autouse=True)
-def standin(home, monkeypatch):
+def standin(db, home, monkeypatch):
     lookup = socket.getaddrinfo
 
     def loopback_only(host, *arguments, **options):

@@ -6,6 +6,8 @@ import subprocess
 import sys
 
 import pytest
+from django.db import connection
+from psycopg.conninfo import make_conninfo
 
 from core.llm.providers import profile
 
@@ -67,8 +69,10 @@ def test_only_what_is_configured_is_imported(standin, tmp_path):
     program = """
 import sys
 loaded = lambda *names: print([name for name in names if name in sys.modules])
-import core.catalog.model_names
-loaded("langchain_core", "genai_prices")
+import django
+django.setup()
+import core.catalog.model_names, core.config.urls
+loaded("openai", "anthropic", "google.genai", "genai_prices")
 import core.llm.asking
 loaded("openai", "anthropic", "google.genai")
 core.llm.providers.warm()
@@ -77,6 +81,7 @@ loaded("openai", "anthropic", "google.genai", "genai_prices.data")
     env = {name: value for name, value in os.environ.items() if name not in standin.env}
     env |= {"OPENAI_BASE_URL": f"{standin.url}/v1", "READYROOM_HOME": str(tmp_path), "READYROOM_MODEL": ""}
     env["DJANGO_SETTINGS_MODULE"] = "core.config.settings"
+    env["DATABASE_URL"] = make_conninfo(env["DATABASE_URL"], dbname=connection.settings_dict["NAME"])
     printed = subprocess.run(
         [sys.executable, "-c", program], env=env, capture_output=True, text=True, check=True
     )

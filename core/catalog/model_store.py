@@ -1,0 +1,73 @@
+"""Reads what was saved in Settings, afresh for each request or model call, and seals its keys."""
+
+import base64
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.db import connection
+from django.utils.crypto import salted_hmac
+
+from core.catalog.models import DefaultModel, ModelSource
+from core.lib import db
+from core.lib.errors import Refused
+
+PAGE = "Settings → Models"
+
+T = TypeVar("T")
+_kept: ContextVar[dict[str, Any] | None] = ContextVar("model_settings", default=None)
+
+
+@contextmanager
+def read_once() -> Iterator[None]:
+    """Inside it, any number of names are resolved with one query. Every page is inside one."""
+    kept = _kept.get()
+    token = _kept.set({} if kept is None else kept)
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
+
+def forget() -> None:
+    if kept := _kept.get():
+        kept.clear()
+
+
+def sources() -> dict[str, ModelSource]:
+    return _read("sources", ModelSource.objects.in_bulk)
+
+
+def chosen_default() -> str:
+    return _read("default", DefaultModel.objects.values_list("name", flat=True).first) or ""
+
+
+def _read(name: str, query: Callable[[], T]) -> T:
+    if (kept := _kept.get()) is None:
+        kept = {}
+    if name not in kept:
+        # A caller that came with no connection is about to wait for a model, and must leave with none.
+        with nullcontext() if connection.connection else db.borrowed():
+            kept[name] = query()
+    return kept[name]
+
+
+def seal(key: str) -> str:
+    return _cipher().encrypt(key.encode()).decode() if key else ""
+
+
+def key_of(source: ModelSource) -> str:
+    try:
+        return _cipher().decrypt(source.sealed_key).decode() if source.sealed_key else ""
+    except InvalidToken:
+        raise Refused(
+            f"The key saved for {source} cannot be read, because the secret key has changed. Put the old "
+            f"READYROOM_SECRET_KEY or secret_key file back, or enter the key again in {PAGE}."
+        ) from None
+
+
+def _cipher() -> Fernet:
+    derived = salted_hmac("readyroom.model-keys", "", algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(derived))
