@@ -9,7 +9,7 @@ from core.briefings import actions
 from core.briefings.access import briefings_of
 from core.briefings.models import Briefing
 from core.catalog.model_names import LITERAL
-from core.files.access import open_file
+from core.files.access import files_of
 from core.files.actions import store
 from core.lib.errors import Refused
 
@@ -68,7 +68,7 @@ def _place_sample(user: User) -> str:
 
 def _holds(user: User, name: str, content: bytes) -> bool:
     try:
-        with open_file(user.pk, name) as file:
+        with files_of(user.pk).open(name) as file:
             return file.read(len(content) + 1) == content
     except (Refused, OSError):
         return False

@@ -18,7 +18,6 @@ from core.files.tree import Entry, join, quoted
 from core.lib.errors import Refused
 from core.web import markdown
 from core.web.files.place import Place, in_place
-from core.web.middleware import POLICY
 from core.web.request import SignedIn
 
 PAGE = 100
@@ -42,10 +41,7 @@ def browse(request: SignedIn, place: Place) -> HttpResponse:
     context |= {"preview": shown, "has_source": entry.suffix in previews.FORMATS and shown.text}
     if shown.kind == "markdown":
         context["formatted"] = _linked(markdown.render(shown.text), place, entry)
-    response = render(request, "files/file.html", context)
-    if shown.kind == "pdf":
-        response["Content-Security-Policy"] = f"frame-src 'self'; {POLICY}"
-    return response
+    return render(request, "files/file.html", context)
 
 
 @require_safe
