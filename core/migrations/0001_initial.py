@@ -94,6 +94,48 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ModelSource",
+            fields=[
+                ("name", models.SlugField(max_length=30, primary_key=True, serialize=False)),
+                ("base_url", models.CharField(blank=True, help_text="Empty for a provider.", max_length=500)),
+                ("sealed_key", models.TextField(blank=True, editable=False)),
+                ("context_window", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "listed",
+                    models.JSONField(
+                        blank=True, default=list, help_text="A server's models, at its last good test."
+                    ),
+                ),
+                ("problem", models.TextField(blank=True, help_text="Why its last test failed.")),
+                ("tested_at", models.DateTimeField()),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SignInTry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "target",
+                    models.CharField(
+                        help_text="A digest of the name, or of a known browser's mark.", max_length=64
+                    ),
+                ),
+                ("address", models.CharField(help_text="A digest of where it came from.", max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "verbose_name": "failed sign-in",
+            },
+        ),
+        migrations.CreateModel(
             name="User",
             fields=[
                 (
@@ -147,6 +189,10 @@ class Migration(migrations.Migration):
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined"),
                 ),
                 (
+                    "time_zone",
+                    models.CharField(blank=True, help_text="Such as Europe/Berlin.", max_length=64),
+                ),
+                (
                     "groups",
                     models.ManyToManyField(
                         blank=True,
@@ -189,6 +235,8 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("name", models.CharField(max_length=100)),
+                ("last_used_at", models.DateTimeField(blank=True, help_text="To the minute.", null=True)),
                 (
                     "user",
                     models.ForeignKey(
@@ -234,6 +282,18 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-updated_at", "-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="DefaultModel",
+            fields=[
+                ("id", models.BooleanField(default=True, editable=False, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=200)),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("id", True)), name="one_default_model")
+                ],
             },
         ),
         migrations.CreateModel(
