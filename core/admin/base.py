@@ -6,10 +6,16 @@ from django.http import HttpRequest
 
 from core.lib.errors import Refused
 
+# Fields of any model that are never shown, and that no filter in an address may ask about.
+SECRETS = frozenset({"password", "digest", "token_hash", "sealed_key", "target", "address"})
+
 
 class Admin(admin.ModelAdmin):
     show_full_result_count = False
     list_per_page = 50
+
+    def lookup_allowed(self, lookup: str, *args: Any, **named: Any) -> bool:
+        return SECRETS.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, *args, **named)
 
     def for_each(
         self, request: HttpRequest, rows: Iterable[Any], act: Callable[[Any], object], done: str
@@ -27,6 +33,9 @@ class Admin(admin.ModelAdmin):
 class Record(Admin):
     """What only the platform's own actions may write."""
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [field.name for field in self.opts.fields if field.name not in SECRETS]
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -35,6 +44,3 @@ class Record(Admin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
-
-    def has_control_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("core.change_run")

@@ -1,23 +1,8 @@
 """Rows that are only there to be looked at."""
 
-from typing import Any
-
 from django.contrib import admin
-from django.http import HttpRequest
 
 from core.admin.base import Record
-
-
-class SecretAdmin(Record):
-    """Deleting one revokes it."""
-
-    list_display = ["id", "user", "created_at"]
-    list_filter = ["user", "created_at"]
-    search_fields = ["user__username"]
-    exclude = ["digest"]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return admin.ModelAdmin.has_delete_permission(self, request, obj)
 
 
 class AttemptAdmin(Record):
@@ -26,7 +11,6 @@ class AttemptAdmin(Record):
     list_filter = ["host", "created_at"]
     search_fields = ["=run__id", "agent_run__handle", "outcome"]
     ordering = ["-created_at"]
-    exclude = ["token_hash"]
 
 
 class OfAgentAdmin(Record):
@@ -67,3 +51,23 @@ class HostAdmin(Record):
     list_display = ["name", "sandbox", "trouble", "seen_at"]
     list_filter = ["sandbox"]
     search_fields = ["name", "problem"]
+
+
+class ModelSourceAdmin(Record):
+    """Changed in Settings, which tests a key before it keeps it."""
+
+    list_display = ["name", "base_url", "problem", "tested_at"]
+    list_filter = [("problem", admin.EmptyFieldListFilter), "tested_at"]
+    search_fields = ["name", "base_url"]
+
+
+class DefaultModelAdmin(Record):
+    list_display = list_filter = search_fields = ["name"]
+
+
+class LogEntryAdmin(Record):
+    """What was done in the admin itself."""
+
+    list_display = ["action_time", "user", "object_repr", "action_flag", "get_change_message"]
+    list_filter = ["action_flag", "user", "action_time"]
+    search_fields = ["object_repr", "change_message", "user__username"]

@@ -11,7 +11,7 @@ from core.runs.models import AgentRun, Run
 class RunAdmin(Record):
     list_display = ["id", "title", "owner", "status", "has_warnings", "model", "created_at", "finished_at"]
     list_display_links = ["id", "title"]
-    list_filter = ["status", "owner", "created_at"]
+    list_filter = ["status", "kind", "owner", "created_at"]
     search_fields = ["=id", "title", "owner__username", "error_message"]
     actions = ["stop_each", "continue_each"]
 
@@ -19,11 +19,11 @@ class RunAdmin(Record):
     def has_warnings(self, run: Run) -> int | None:
         return len(run.warnings) or None
 
-    @admin.action(description="Stop", permissions=["control"])
+    @admin.action(description="Stop")
     def stop_each(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
         self.for_each(request, runs, lambda run: cancel(run.pk), "Stopped.")
 
-    @admin.action(description="Continue", permissions=["control"])
+    @admin.action(description="Continue")
     def continue_each(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
         self.for_each(request, runs, lambda run: resume(run.pk), "Continued.")
 
@@ -35,6 +35,6 @@ class AgentRunAdmin(Record):
     ordering = ["-id"]
     actions = ["stop_each"]
 
-    @admin.action(description="Stop", permissions=["control"])
+    @admin.action(description="Stop")
     def stop_each(self, request: HttpRequest, agent_runs: QuerySet[AgentRun]) -> None:
         self.for_each(request, agent_runs, specialists.stop, "Stopped.")

@@ -1,24 +1,53 @@
 """Django's admin, for the operator. It shows every user's work, which the pages and the API do not."""
 
-from django.contrib.admin import AdminSite
-from django.contrib.auth.admin import GroupAdmin, UserAdmin
-from django.contrib.auth.models import Group
+from typing import Any
 
-from core.accounts.models import ApiToken, SignInLink, User
-from core.admin import briefings, records, runs
+from django.contrib.admin import AdminSite
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.decorators import method_decorator
+
+from core.accounts.models import ApiToken, SignInLink, SignInTry, User
+from core.admin import accounts, briefings, records, runs
 from core.board.models import Message
-from core.briefings.models import Briefing
+from core.briefings.models import Briefing, BriefingVersion
+from core.catalog.models import DefaultModel, ModelSource
 from core.llm.models import ModelCall
 from core.runs.models import AgentRun, Attempt, JournalEntry, Notice, Run, Wait
 from core.sandboxes.models import Host
 
-site = AdminSite()
-site.site_header = site.site_title = "Readyroom admin"
 
-site.register(User, UserAdmin)
-site.register(Group, GroupAdmin)
-site.register([ApiToken, SignInLink], records.SecretAdmin)
+class Site(AdminSite):
+    site_header = site_title = "Readyroom admin"
+    index_title = "Every user's records"
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return isinstance(request.user, User) and request.user.is_superuser
+
+    @method_decorator(login_not_required)
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """Django's own form would be a place to guess passwords with no throttle."""
+        if self.has_permission(request):
+            return redirect("admin:index")
+        if request.user.is_authenticated:
+            raise PermissionDenied
+        return redirect_to_login(request.GET.get("next", "/admin/"))
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return redirect("password")
+
+
+site = Site()
+site.register(User, accounts.UserAdmin)
+site.register(ApiToken, accounts.ApiTokenAdmin)
+site.register(SignInLink, accounts.SignInLinkAdmin)
+site.register(SignInTry, accounts.SignInTryAdmin)
 site.register(Briefing, briefings.BriefingAdmin)
+site.register(BriefingVersion, briefings.BriefingVersionAdmin)
 site.register(Run, runs.RunAdmin)
 site.register(AgentRun, runs.AgentRunAdmin)
 site.register(Attempt, records.AttemptAdmin)
@@ -28,3 +57,6 @@ site.register(Wait, records.WaitAdmin)
 site.register(Message, records.MessageAdmin)
 site.register(ModelCall, records.ModelCallAdmin)
 site.register(Host, records.HostAdmin)
+site.register(ModelSource, records.ModelSourceAdmin)
+site.register(DefaultModel, records.DefaultModelAdmin)
+site.register(LogEntry, records.LogEntryAdmin)
