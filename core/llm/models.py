@@ -25,4 +25,4 @@ class ModelCall(OfAgent):
                 fields=["run", "handle", "key"], condition=~models.Q(key=""), name="answered_once"
             )
         ]
-        indexes = [models.Index(fields=["run", "handle"])]
+        indexes = [models.Index(fields=["run", "handle"]), models.Index(fields=["created_at"])]

@@ -1,6 +1,7 @@
 """What can happen to a run as a whole."""
 
 import re
+from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
@@ -11,7 +12,7 @@ from core.catalog import model_names
 from core.catalog.agents import all_agents
 from core.lib import events
 from core.lib.errors import Refused
-from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Notice, Run
+from core.runs.models import COORDINATOR, UNSEEN_FAILURE, AgentRun, JournalEntry, Notice, Run
 from core.runs.state import change, changed, close_attempts, locked, notify, open_waits, specialists_out, wake
 
 MAX_NOTES = 100_000
@@ -138,6 +139,13 @@ def set_notes(run_id: int, notes: str) -> Run:
         change(run, user_notes=notes)
         changed(run)
     return run
+
+
+def dismiss_failures(owner_id: int, up_to: datetime, run_id: int | None = None) -> None:
+    """Take one failure off Home, or all. One that came after `up_to` has not been seen, and stays."""
+    failures = Run.objects.filter(UNSEEN_FAILURE, owner_id=owner_id, finished_at__lte=up_to)
+    if (failures if run_id is None else failures.filter(pk=run_id)).update(dismissed_at=timezone.now()):
+        events.announce(events.user_topic(owner_id))
 
 
 def show_activity(run_id: int, handle: str, text: str) -> None:

@@ -12,6 +12,8 @@ from core.lib.fields import AnyJSON, AnyText
 
 COORDINATOR = "coordinator"
 HUMAN = "human"
+# A failure is news again if the run was continued and failed once more.
+UNSEEN_FAILURE = Q(status="failed") & (Q(dismissed_at=None) | Q(dismissed_at__lt=models.F("finished_at")))
 
 
 class Timed(models.Model):
@@ -62,6 +64,7 @@ class Run(Timed):
     warnings = AnyJSON(default=list, blank=True)
     user_notes = AnyText(blank=True)
     continued_at = models.DateTimeField(null=True, blank=True)
+    dismissed_at = models.DateTimeField(null=True, blank=True, help_text="When its failure left Home.")
     expected = models.JSONField(default=list, blank=True, help_text="Agents to start sandboxes ahead for.")
 
     due_at = models.DateTimeField(null=True, blank=True, help_text="Since when a step has been owed.")
@@ -71,7 +74,16 @@ class Run(Timed):
     class Meta:
         ordering = ["-id"]
         indexes = [
-            models.Index(fields=["owner", "-id"]),
+            # It holds what the list filters by, so that counting and paging read no whole rows.
+            models.Index(
+                fields=["owner", "-id"],
+                include=["status", "kind", "briefing", "created_at", "title"],
+                name="run_listed",
+            ),
+            models.Index(fields=["owner", "status", "-finished_at"], name="run_by_status"),
+            models.Index(
+                fields=["owner", "-finished_at"], condition=UNSEEN_FAILURE, name="run_unseen_failure"
+            ),
             models.Index(
                 fields=["status"], condition=Q(status__in=["pending", "running"]), name="run_under_way"
             ),
