@@ -353,6 +353,10 @@ class Migration(migrations.Migration):
                 ("user_notes", core.lib.fields.AnyText(blank=True)),
                 ("continued_at", models.DateTimeField(blank=True, null=True)),
                 (
+                    "dismissed_at",
+                    models.DateTimeField(blank=True, help_text="When its failure left Home.", null=True),
+                ),
+                (
                     "expected",
                     models.JSONField(
                         blank=True, default=list, help_text="Agents to start sandboxes ahead for."
@@ -707,7 +711,28 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
-            index=models.Index(fields=["owner", "-id"], name="core_run_owner_i_7c6c1f_idx"),
+            index=models.Index(
+                fields=["owner", "-id"],
+                include=("status", "kind", "briefing", "created_at", "title"),
+                name="run_listed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["owner", "status", "-finished_at"], name="run_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(
+                    ("status", "failed"),
+                    models.Q(
+                        ("dismissed_at", None), ("dismissed_at__lt", models.F("finished_at")), _connector="OR"
+                    ),
+                ),
+                fields=["owner", "-finished_at"],
+                name="run_unseen_failure",
+            ),
         ),
         migrations.AddIndex(
             model_name="run",
@@ -724,6 +749,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="modelcall",
             index=models.Index(fields=["run", "handle"], name="core_modelc_run_id_74257d_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="modelcall",
+            index=models.Index(fields=["created_at"], name="core_modelc_created_8b71b0_idx"),
         ),
         migrations.AddConstraint(
             model_name="modelcall",
