@@ -26,6 +26,10 @@ class Preview:
     notes: list[str] = field(default_factory=list)
     editable: bool = False
 
+    @property
+    def lines(self) -> int:
+        return len(self.text.encode().splitlines())
+
 
 def preview(tree: Tree, entry: Entry, *, source: bool = False) -> Preview:
     if entry.kind != "file":

@@ -90,15 +90,16 @@ def made_by(run: Run, limit: int) -> list[Made]:
     return made
 
 
-def clear_scratch(run_id: int) -> None:
-    """For a run with no sandbox left. It can be repeated, and the run can still be continued."""
-    _remove(run_folder(run_id) / "output")
-    for workspace in run_folder(run_id).glob("work/*"):
-        workspace.chmod(0o755)  # its specialist may have locked it
-        for hidden in list(workspace.glob(".*")):
+def clear_scratch(run_id: int, attempt: str, workspace: str) -> None:
+    """Of an attempt whose sandbox is gone, and whose working folder none will use again. It can be repeated."""
+    _remove(run_folder(run_id) / "output" / attempt)
+    work = run_folder(run_id) / "work" / workspace
+    with suppress(FileNotFoundError):
+        work.chmod(0o755)  # its specialist may have locked it
+        for hidden in list(work.glob(".*")):
             _remove(hidden)
-        if not any(workspace.iterdir()):
-            workspace.rmdir()
+        if not any(work.iterdir()):
+            work.rmdir()
 
 
 def remove(run_id: int) -> None:

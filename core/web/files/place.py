@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -24,7 +24,7 @@ class Place:
     tree: Tree
     run: Run | None = None
 
-    @property
+    @cached_property
     def url(self) -> str:
         return reverse("run-files", args=[self.run.pk]) if self.run else reverse("files")
 

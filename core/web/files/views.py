@@ -41,6 +41,8 @@ def browse(request: SignedIn, place: Place) -> HttpResponse:
     context |= {"preview": shown, "has_source": entry.suffix in previews.FORMATS and shown.text}
     if shown.kind == "markdown":
         context["formatted"] = _linked(markdown.render(shown.text), place, entry)
+    elif shown.kind == "table":
+        context["table"] = _table(shown.rows)
     return render(request, "files/file.html", context)
 
 
@@ -84,12 +86,10 @@ def edit(request: SignedIn, place: Place) -> HttpResponse:
 def folders(request: SignedIn, place: Place) -> HttpResponse:
     """One level of the folder picker."""
     path = transfer.path(request)
-    inside = [
-        each
-        for each in place.tree.entries(path, place.tree.names(path)[:MAX_CHOICES])
-        if each.kind == "folder"
-    ]
-    return render(request, "files/picker.html", _whereabouts(place, path) | {"folders": inside})
+    first = place.tree.entries(path, place.tree.names(path)[: MAX_CHOICES + 1])
+    inside = [each for each in first if each.kind == "folder"]
+    context = {"folders": inside[:MAX_CHOICES], "has_more": len(inside) > MAX_CHOICES}
+    return render(request, "files/picker.html", _whereabouts(place, path) | context)
 
 
 def _whereabouts(place: Place, path: str) -> dict[str, Any]:
@@ -105,6 +105,7 @@ def _listing(request: SignedIn, place: Place, path: str) -> dict[str, Any]:
     except Refused as error:
         names, refusal = [], str(error)
     page = Paginator(names, PAGE).get_page(request.GET.get("page"))
+    request.encoding = "latin-1"  # so that the links to other pages repeat the path byte for byte
     rows = [
         (each, ICONS.get(each.kind) or FILE_ICONS.get(each.suffix, "file"))
         for each in place.tree.entries(path, list(page))
@@ -116,6 +117,15 @@ def _listing(request: SignedIn, place: Place, path: str) -> dict[str, Any]:
         columns.append((key, label, direction, second if order == first else first))
     listing = {"page": page, "rows": rows, "columns": columns, "search": search, "order": order}
     return listing | {"refusal": refusal, "limit_mb": settings.MAX_UPLOAD_MB}
+
+
+def _table(rows: list[list[str]]) -> SafeString:
+    """Not in a template, which would take seconds over 50,000 cells."""
+    head = "".join(f"<th>{html.escape(cell)}</th>" for cell in rows[0])
+    body = "".join(
+        f"<tr>{''.join(f'<td><div>{html.escape(cell)}</div></td>' for cell in row)}</tr>" for row in rows[1:]
+    )
+    return mark_safe(f'<table class="table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
 
 
 def _linked(formatted: SafeString, place: Place, entry: Entry) -> SafeString:

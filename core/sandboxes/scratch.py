@@ -1,0 +1,46 @@
+"""Clearing what finished runs no longer need from this host's disk."""
+
+import logging
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from core.files.runs import clear_scratch
+from core.lib import db
+from core.runs.models import AgentRun, Attempt, Run
+from core.sandboxes.base import Sandbox
+
+log = logging.getLogger(__name__)
+
+# An attempt may end while its sandbox is still being made.
+GRACE = timedelta(seconds=3)
+AT_ONCE = 200
+
+
+def clear(sandbox: Callable[[], Sandbox]) -> None:
+    """It takes no lock, since it touches only folders that Continue and follow-ups never use again."""
+    past_continuing = (
+        Q(agent_run=None)
+        | Q(agent_run__status=AgentRun.Status.COMPLETED)
+        | Q(run__status=Run.Status.COMPLETED)
+    )
+    ended = Attempt.objects.filter(
+        host=settings.HOST_NAME, cleared=False, ended_at__lt=timezone.now() - GRACE
+    )
+    owed = ended.filter(past_continuing).exclude(run__finished_at=None)
+    if not (found := list(owed.values_list("id", "run_id", "agent_run__workspace")[:AT_ONCE])):
+        return
+    db.release()
+    present = sandbox().survey()
+    for attempt_id, run_id, workspace in found:
+        if attempt_id.hex in present:
+            continue
+        try:
+            clear_scratch(run_id, attempt_id.hex, workspace or attempt_id.hex)
+        except OSError as error:
+            log.warning("Some scratch space of run %s stays on the disk: %s", run_id, error)
+        Attempt.objects.filter(pk=attempt_id).update(cleared=True)
+        db.release()
