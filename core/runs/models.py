@@ -156,13 +156,19 @@ class Attempt(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True, blank=True)
     outcome = AnyText(blank=True)
+    cleared = models.BooleanField(
+        default=False, db_default=False, help_text="Its scratch space has been cleared."
+    )
 
     class Meta:
         ordering = ["created_at"]
         constraints = [
             models.UniqueConstraint(fields=["agent_run"], condition=Q(ended_at=None), name="one_live_attempt")
         ]
-        indexes = [models.Index(fields=["host"], condition=Q(ended_at=None), name="attempt_live")]
+        indexes = [
+            models.Index(fields=["host"], condition=Q(ended_at=None), name="attempt_live"),
+            models.Index(fields=["host"], condition=Q(cleared=False), name="attempt_uncleared"),
+        ]
 
     def __str__(self) -> str:
         return self.id.hex

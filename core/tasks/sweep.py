@@ -14,7 +14,7 @@ from django.utils import timezone
 from core.coordinator.steps import advance
 from core.lib import db, events
 from core.runs import clocks, leases
-from core.sandboxes import health
+from core.sandboxes import health, scratch
 from core.sandboxes.base import SandboxError
 from core.sandboxes.choice import sandbox
 from core.sandboxes.host import Host
@@ -32,6 +32,7 @@ class Sweep:
 
     def start(self) -> None:
         chores = {self._runs: (), self._health: (), self._place: (events.HOSTS,), self._reap: (events.REAP,)}
+        chores[self._scratch] = ()
         for chore, topics in chores.items():
             threading.Thread(target=_repeat, args=(chore, topics), name=chore.__name__, daemon=True).start()
 
@@ -55,6 +56,10 @@ class Sweep:
 
     def _reap(self) -> float:
         return 0.5 if self._host.reap() else 1
+
+    def _scratch(self) -> float:
+        scratch.clear(sandbox)
+        return 5
 
     def _health(self) -> float:
         kind, problem = health.sandbox_state()
