@@ -519,6 +519,12 @@ class Migration(migrations.Migration):
                 ("ended_at", models.DateTimeField(blank=True, null=True)),
                 ("outcome", core.lib.fields.AnyText(blank=True)),
                 (
+                    "cleared",
+                    models.BooleanField(
+                        db_default=False, default=False, help_text="Its scratch space has been cleared."
+                    ),
+                ),
+                (
                     "agent_run",
                     models.ForeignKey(
                         blank=True,
@@ -769,6 +775,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="attempt",
             index=models.Index(condition=models.Q(("ended_at", None)), fields=["host"], name="attempt_live"),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(
+                condition=models.Q(("cleared", False)), fields=["host"], name="attempt_uncleared"
+            ),
         ),
         migrations.AddConstraint(
             model_name="attempt",
