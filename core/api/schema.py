@@ -15,9 +15,7 @@ TEXT = {"type": "string"}
 REFUSAL = {
     "type": "object",
     "properties": {"detail": {**TEXT, "description": "Why it was refused."}},
-    "additionalProperties": {
-        "description": "A list of what is wrong, under the name of each field at fault."
-    },
+    "additionalProperties": {"description": "A list of faults, under the name of each field that has some."},
 }
 REFUSED = {
     "description": "Refused, and nothing was changed.",
@@ -39,6 +37,9 @@ class AutoSchema(openapi.AutoSchema):
         """The method's own docstring. That of its class is about the code, or about several routes."""
         method = getattr(self.view, getattr(self.view, "action", self.method.lower()))
         return " ".join((method.__doc__ or "").split())
+
+    def get_serializer_name(self, serializer: Any, direction: Any) -> str:
+        return type(serializer).__name__.removesuffix("Shape")
 
 
 def _plain(name: str, tag: str, description: str, kind: str, shape: Any, **more: Any) -> dict[str, Any]:

@@ -1,1 +1,0 @@
-from tests.web.fixtures import api, briefing, other, owner, run, specialist, web  # noqa: F401
