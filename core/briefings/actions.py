@@ -80,7 +80,7 @@ def clean(briefing: Briefing) -> None:
     briefing.coordinator_model = briefing.coordinator_model.strip()
     briefing.schedule_text = briefing.schedule_text.strip()
 
-    faults = {name: _text_fault(getattr(briefing, name), limit) for name, limit in LIMITS.items()}
+    faults = {name: text_fault(getattr(briefing, name), limit) for name, limit in LIMITS.items()}
     if not briefing.title:
         faults["title"] = "Give the briefing a title."
     faults["coordinator_model"] = faults["coordinator_model"] or _model_fault(briefing.coordinator_model)
@@ -95,7 +95,7 @@ def delete(briefing: Briefing) -> None:
     briefing.delete()
 
 
-def _text_fault(text: str, limit: int) -> str:
+def text_fault(text: str, limit: int) -> str:
     if len(text) > limit:
         return f"This can have up to {limit:,} characters, and it has {len(text):,}."
     if found := UNSTORABLE.search(text):

@@ -26,10 +26,10 @@ def all_agents() -> list[Agent]:
     return [_with_clash(agent, by_name[name]) for name in sorted(by_name) for agent in by_name[name]]
 
 
-def find_agent(name: str) -> Agent:
-    """The usable agent that `name` or `@Name` means."""
+def find_agent(name: str, among: list[Agent] | None = None) -> Agent:
+    """The usable agent that `name` or `@Name` means. `among` saves reading the files again."""
     wanted = name.strip().removeprefix("@").lower()
-    agents = {agent.name: agent for agent in all_agents()}
+    agents = {agent.name: agent for agent in among or all_agents()}
     agent = agents.get(wanted) or agents.get(ALIASES.get(wanted, ""))
     if agent is None:
         usable = [other.name for other in agents.values() if not other.unusable]

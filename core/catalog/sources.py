@@ -1,6 +1,7 @@
 """The text of an agent or a skill: reading it, and checking it before it is saved."""
 
 import hashlib
+import os
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -34,14 +35,15 @@ class Kind:
     def folder(self) -> Path:
         return settings.HOME / self.plural
 
+    @property
+    def bundled_folder(self) -> Path:
+        return settings.BASE_DIR / self.plural
+
     def path_for(self, name: str) -> Path:
         return self.folder / self.layout.format(name.replace("/", " "))
 
     def is_bundled(self, name: str) -> bool:
-        return self.layout.format(name) in {
-            str(path.relative_to(settings.BASE_DIR / self.plural))
-            for path in (settings.BASE_DIR / self.plural).glob(self.layout.format("*"))
-        }
+        return os.path.exists(self.bundled_folder / self.layout.format(name))
 
     def find(self, name: str, file: str = "") -> Definition | None:
         """`file` tells apart two agents that claim one name."""

@@ -1,12 +1,19 @@
 from django.urls import path
 
-from core.web.briefings import views
+from core.web.briefings import editor, versions, views
 
 urlpatterns = [
-    path("briefings/", views.home, name="briefings"),
+    path("briefings/", views.index, name="briefings"),
     path("tour/", views.tour, name="tour"),
-    path("briefings/new/", views.edit, name="new-briefing"),
-    path("briefings/<int:pk>/", views.edit, name="briefing"),
+    path("briefings/new/", editor.edit, name="new-briefing"),
+    path("briefings/preview/", editor.preview, name="briefing-preview"),
+    path("briefings/paths/", editor.paths, name="briefing-paths"),
+    path("briefings/<int:pk>/", editor.edit, name="briefing"),
     path("briefings/<int:pk>/launch/", views.launch, name="briefing-launch"),
+    path("briefings/<int:pk>/duplicate/", views.duplicate, name="briefing-duplicate"),
+    path("briefings/<int:pk>/archive/", views.archive, {"archived": True}, name="briefing-archive"),
+    path("briefings/<int:pk>/unarchive/", views.archive, {"archived": False}, name="briefing-unarchive"),
     path("briefings/<int:pk>/delete/", views.delete, name="briefing-delete"),
+    path("briefings/<int:pk>/versions/<int:number>/", versions.show, name="briefing-version"),
+    path("briefings/<int:pk>/versions/<int:number>/restore/", versions.restore, name="briefing-restore"),
 ]

@@ -1,0 +1,88 @@
+"""What would go wrong if a briefing were launched as it stands."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from core.board.mentions import mentions
+from core.catalog import model_names
+from core.catalog.agent_file import RESERVED_NAMES
+from core.catalog.agents import Agent, all_agents, find_agent
+from core.files.access import files_of, matching
+from core.lib.errors import Refused
+from core.llm import literal_plan
+
+MAX_SHOWN = 8
+MAX_PATHS = 10
+USER_PATH = re.compile(r"""(?<![\w/.:-])/data/([^\s'"`,;|<>)]*[^\s'"`,;|<>).:!?*])""")
+COMPUTED = re.compile(r"[*?$\[{\\]")
+
+
+class Check(NamedTuple):
+    text: str
+    tone: str = "bad"
+    line: int = 0
+    about_model: bool = False
+
+
+def checks(user_id: int, content: str, model: str) -> list[Check]:
+    model = model or model_names.default_model()
+    agents = all_agents()
+    is_literal = model.lower() == model_names.LITERAL
+    found = [Check(problem, about_model=True)] if (problem := model_names.problem(model)) else []
+    found += islice((_literal if is_literal else _mentioned)(content, agents), MAX_SHOWN)
+    return [*found, *_missing_files(user_id, content)][:MAX_SHOWN]
+
+
+def _mentioned(content: str, agents: list[Agent]) -> Iterator[Check]:
+    """Only warnings: a language model may mean something else by the name, or work around it."""
+    for name in mentions(content):
+        try:
+            if name not in RESERVED_NAMES:
+                find_agent(name, agents)
+        except Refused as refusal:
+            yield Check(str(refusal), "warn")
+
+
+def _literal(content: str, agents: list[Agent]) -> Iterator[Check]:
+    plan = literal_plan.read(content)
+    if content.strip() and not plan.stages:
+        yield Check(
+            "literal is no language model, and finds no task here. Start a paragraph with @generalist and "
+            "put a fenced sh block under it, or choose a language model.",
+            about_model=True,
+        )
+    for task in (task for stage in plan.stages for task in stage.tasks):
+        try:
+            agent = find_agent(task.agent, agents)
+        except Refused as refusal:
+            yield Check(str(refusal), line=task.line)
+            continue
+        if agent.model.lower() not in ("", model_names.LITERAL):
+            continue
+        if not literal_plan.commands(task.text):
+            yield Check(
+                "This task has no fenced sh block, which is all that literal can run.", line=task.line
+            )
+        elif "bash" not in agent.tools:
+            yield Check(f"@{agent.name} is not granted the bash tool.", line=task.line)
+    for line in plan.stray_blocks:
+        yield Check("This block belongs to no task, and will not be run.", "warn", line)
+
+
+def _missing_files(user_id: int, content: str) -> Iterator[Check]:
+    places: dict[str, int] = {}
+    for found in USER_PATH.finditer(content):
+        if not COMPUTED.search(found[1]):
+            places.setdefault(found[1], found.start(1))
+    for path, start in islice(places.items(), MAX_PATHS):
+        try:
+            files_of(user_id).entry(path)
+        except (OSError, Refused, UnicodeError):
+            # A name may go on past a space or a bracket.
+            near = [name.rstrip("/") for name in matching(user_id, path, 200)]
+            if not any(content.startswith(name, start) for name in near):
+                guess = f" Did you mean /data/{near[0]}?" if near else ""
+                line = content.count("\n", 0, start) + 1
+                yield Check(f"/data/{path} is not in your files.{guess}", "warn", line)

@@ -1,0 +1,108 @@
+"""Writing a briefing: the page, saving, the preview and the completion of paths."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from core.briefings import actions, examples
+from core.briefings.models import MAX_CONTENT, Briefing
+from core.catalog.agents import all_agents
+from core.catalog.sources import plain
+from core.files.access import matching
+from core.lib.errors import Refused
+from core.runs.access import runs_of
+from core.runs.actions import launch
+from core.web import editing
+from core.web.briefings.checks import Check, checks
+from core.web.briefings.views import RUN_LINE, own_briefing
+from core.web.request import SignedIn
+
+RECENT_RUNS = 5
+COMPLETIONS = 50
+FIELDS = {"coordinator_model": "typed_model"}
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def edit(request: SignedIn, pk: int | None = None) -> HttpResponse:
+    briefing = Briefing(owner=request.user) if pk is None else own_briefing(request, pk)
+    if request.method == "POST":
+        return _save(request, briefing)
+
+    templates = {} if briefing.pk else examples.templates()
+    if template := templates.get(request.GET.get("template", "")):
+        briefing.title, briefing.content = template.title, template.content
+        briefing.coordinator_model = template.coordinator_model
+    agents = [
+        {"value": f"@{agent.name}", "detail": "Cannot be used" if agent.unusable else agent.description}
+        for agent in sorted(all_agents(), key=lambda agent: bool(agent.unusable))
+    ]
+    context = {
+        "briefing": briefing,
+        "template": template,
+        "templates": templates.values(),
+        "picker": editing.picker(briefing.coordinator_model),
+        "agents": agents,
+        "runs": runs_of(request.user).filter(briefing=pk).only(*RUN_LINE)[:RECENT_RUNS] if pk else [],
+        **_preview(request, briefing.content, briefing.coordinator_model),
+    }
+    return render(request, "briefings/edit.html", context)
+
+
+@require_POST
+def preview(request: SignedIn) -> HttpResponse:
+    context = _preview(request, plain(request.POST.get("content", "")), editing.picked(request))
+    return render(request, "briefings/preview.html", context)
+
+
+@require_safe
+def paths(request: SignedIn) -> HttpResponse:
+    return JsonResponse({"paths": matching(request.user.pk, request.GET.get("start", ""), COMPLETIONS)})
+
+
+def _preview(request: SignedIn, content: str, model: str) -> dict[str, Any]:
+    if len(content) > MAX_CONTENT:
+        return {"checks": [Check(actions.text_fault(content, MAX_CONTENT))]}
+    return {"content": content, "checks": checks(request.user.pk, content, model)}
+
+
+def _save(request: SignedIn, briefing: Briefing) -> HttpResponse:
+    values = {name: request.POST.get(name, "") for name in ("title", "content")}
+    values["coordinator_model"] = editing.picked(request)
+    try:
+        if briefing.pk:
+            briefing = actions.change(briefing, values, _number(request.POST.get("based_on", "")))
+        else:
+            briefing = actions.save(Briefing(owner=request.user, **values))
+    except ValidationError as error:
+        field = next(iter(error.message_dict))
+        return editing.refused(" ".join(error.messages), FIELDS.get(field, field))
+    except actions.Stale as stale:
+        stored = actions.written(stale.stored)
+        return editing.conflict(str(stale), _whole(stored), _whole(values), stale.stored.version)
+    except Refused as refusal:
+        return editing.refused(str(refusal))
+
+    url = reverse("briefing", args=[briefing.pk])
+    if "launch" not in request.POST:
+        return editing.saved(request, url, briefing.version, f"Saved as version {briefing.version}.")
+    try:
+        return editing.go_to(reverse("run", args=[launch(briefing).pk]), back=url)
+    except Refused as refusal:
+        return editing.saved(request, url, briefing.version, f"Saved, but not launched. {refusal}", bad=True)
+
+
+def _number(text: str) -> int | None:
+    try:
+        return int(text)
+    except ValueError:
+        return None
+
+
+def _whole(values: dict[str, str]) -> str:
+    return (
+        f"Title: {values['title']}\nModel: {values['coordinator_model'] or 'default'}\n\n{values['content']}"
+    )
