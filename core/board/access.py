@@ -7,6 +7,9 @@ from django.db.models import Q, QuerySet
 from core.board.models import Message
 from core.runs.models import HUMAN
 
+TO_PERSON = Q(recipients__contains=[HUMAN])
+OPEN_QUESTION = Q(wait__ended_at=None, wait__on__contains=[HUMAN])
+
 
 def messages() -> QuerySet[Message]:
     return Message.objects.select_related("wait", "reply_to").defer("reply_to__text")
@@ -23,4 +26,4 @@ def messages_after(numbers: Mapping[int, int]) -> QuerySet[Message]:
 
 
 def open_questions(run_id: int) -> QuerySet[Message]:
-    return Message.objects.filter(run_id=run_id, wait__ended_at=None, wait__on__contains=[HUMAN])
+    return Message.objects.filter(OPEN_QUESTION, run_id=run_id)

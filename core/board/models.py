@@ -33,3 +33,29 @@ class Message(models.Model):
     @property
     def is_open_question(self) -> bool:
         return self.wait is not None and self.wait.ended_at is None and HUMAN in self.wait.on
+
+    @property
+    def is_from_person(self) -> bool:
+        return self.sender == HUMAN
+
+    @property
+    def is_to_person(self) -> bool:
+        return HUMAN in self.recipients
+
+    @property
+    def woke(self) -> list[str]:
+        return [handle for handle in self.recipients if handle != HUMAN]
+
+
+class ReadMark(models.Model):
+    """How far one user has read one board."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    number = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "user"], name="one_mark_each")]
+
+    def __str__(self) -> str:
+        return f"Run {self.run_id} read through message {self.number}"

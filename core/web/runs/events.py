@@ -12,7 +12,7 @@ from core.accounts.access import user_from_header
 from core.accounts.models import User
 from core.lib.errors import Refused
 from core.web.errors import problem
-from core.web.runs import progress, sse
+from core.web.runs import live, progress, sse
 from core.web.runs.asked import number, own_run
 
 
@@ -38,6 +38,14 @@ def streaming(begin: Callable[..., AsyncIterator[bytes]]) -> Callable[..., HttpR
 @streaming
 def api_events(request: HttpRequest, user: User, pk: int) -> AsyncIterator[bytes]:
     return progress.stream(*_place(user, pk, _last_seen(request)))
+
+
+@streaming
+def tab_events(request: HttpRequest, user: User, pk: int | None = None) -> AsyncIterator[bytes]:
+    page = None if pk is None else _place(user, pk, _last_seen(request))
+    panel = number(request.GET.get("panel"))
+    beside = _place(user, panel, request.GET.get("panel_after", "")) if panel else None
+    return live.stream(user.pk, page, beside)
 
 
 def _last_seen(request: HttpRequest) -> str:

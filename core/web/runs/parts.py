@@ -1,22 +1,25 @@
 """The parts of a run's page that change. The page and its stream render them with the same code."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+import json
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib.postgres.aggregates import StringAgg
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, TextField
-from django.db.models.functions import Concat
+from django.db.models import Count
+from django.db.models.functions import Left
 from django.template.loader import render_to_string
 
-from core.board.access import messages, open_questions
-from core.board.models import Message
+from core.board.access import open_questions
+from core.files.runs import made_by
 from core.llm.access import total, usage_by_handle
-from core.llm.models import ModelCall
-from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Run, Wait
+from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Run
+from core.runs.state import open_waits
+from core.web.runs import timeline
+from core.web.runs.asked import LONG_TEXTS
 
-MESSAGES_AT_ONCE = 200
+FILES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -26,71 +29,74 @@ class Part:
     html: str
 
 
-def parts_of(run_id: int, known: Mapping[str, Part]) -> dict[str, Part]:
+class Parts:
     """Each part by its element's id. One whose facts are as they were in `known` is not rendered again."""
-    runs = Run.objects.defer("content", "user_notes")
-    agent_runs = AgentRun.objects.filter(run_id=run_id).defer("definition")
-    if known:
-        # Long texts, which change only along with a status.
-        runs, agent_runs = runs.defer("coordinator_report"), agent_runs.defer("task", "report")
-    run, specialists = runs.get(pk=run_id), list(agent_runs)
-    usage = usage_by_handle([run_id])[run_id]
-    entries = JournalEntry.objects.filter(run_id=run_id).order_by().values_list("handle")
-    journaled = dict(entries.annotate(Count("id")))
-    parts = {}
 
-    def add(name: str, region: str, facts: object, **context: Any) -> None:
-        version = hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
-        if name in known and known[name].version == version:
-            parts[name] = known[name]
+    def __init__(self, run: Run, known: Mapping[str, Part]) -> None:
+        self.run, self.known = run, known
+        self.made: dict[str, Part] = {}
+
+    def has(self, id: str, facts: object) -> bool:
+        return id in self.known and self.known[id].version == version(facts)
+
+    def add(self, region: str, facts: object, id: str = "", **context: Any) -> None:
+        id = id or f"run-{region}"
+        if self.has(id, facts):
+            self.made[id] = self.known[id]
         else:
-            context |= {"run": run, "id": name, "version": version}
-            parts[name] = Part(region, version, render_to_string(f"runs/parts/{region}.html", context))
+            context |= {"run": self.run, "id": id, "version": version(facts)}
+            html = render_to_string(f"runs/parts/{region}.html", context)
+            self.made[id] = Part(region, context["version"], html)
 
+
+def parts_of(run_id: int, known: Mapping[str, Part] | None = None) -> dict[str, Part]:
+    # The long texts change only along with a status, and are fetched if a template asks.
+    run = Run.objects.defer(*LONG_TEXTS).get(pk=run_id)
+    specialists = list(run.agent_runs.defer("definition", "task", "report").annotate(gist=Left("task", 160)))
+    usage = usage_by_handle([run_id])[run_id]
     spent = total(usage.values())
-    add("summary", "summary", (_state(run), run.briefing_id, spent), usage=spent)
+
+    parts = Parts(run, known or {})
+    parts.add("head", (_state(run), run.briefing_id, spent), usage=spent)
+    parts.add("notices", _state(run))
     for question in open_questions(run_id):
-        add(f"question-{question.number}", "question", question.number, question=question)
-    if run.status == Run.Status.COMPLETED:
-        add("report", "report", run.finished_at)
-    for handle, specialist in [(COORDINATOR, None), *((each.handle, each) for each in specialists)]:
-        state = (_state(specialist), specialist.blocked_at) if specialist else None
-        facts = (state, usage[handle], journaled.get(handle))
-        add(f"agent-{handle}", "agent", facts, handle=handle, specialist=specialist, usage=usage[handle])
-    return parts
+        parts.add("question", question.number, f"question-{question.number}", question=question)
+    parts.add("report", (run.finished_at, run.continued_at))
+    tally = Counter(each.status for each in specialists)
+    parts.add("tally", sorted(tally.items()), tally=sorted(tally.items()))
+    _add_lanes(parts, specialists, usage)
+    files = made_by(run, FILES_SHOWN)
+    parts.add("files", files, files=files)
+    return parts.made
+
+
+def _add_lanes(parts: Parts, specialists: list[Any], usage: Mapping[str, object]) -> None:
+    run = parts.run
+    agents: dict[str, Run | AgentRun] = {COORDINATOR: run} if run.kind == Run.Kind.BRIEFING else {}
+    agents |= {each.handle: each for each in specialists}
+    entries = JournalEntry.objects.filter(run=run).order_by().values_list("handle")
+    journaled = dict(entries.annotate(Count("id")))
+    waits = Counter(open_waits(run).values_list("handle", flat=True))
+    facts = {
+        handle: (_state(work), _hold(work), usage[handle], journaled.get(handle), waits[handle])
+        for handle, work in agents.items()
+    }
+    records = timeline.records(run.pk, [each for each in agents if not parts.has(f"agent-{each}", facts[each])])
+    for handle, work in agents.items():
+        id, context = f"agent-{handle}", {}
+        if not parts.has(id, facts[handle]):
+            spans = timeline.spans(work, records[handle])
+            context = {"handle": handle, "work": work, "spans": json.dumps(spans)}
+        parts.add("lane", facts[handle], id, usage=usage[handle], **context)
+
+
+def version(facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
 
 
 def _state(work: Run | AgentRun) -> tuple[object, ...]:
     return work.status, work.started_at, work.finished_at, work.activity
 
 
-def new_messages(after: Mapping[int, int]) -> list[tuple[int, int, str]]:
-    """The run, number and HTML of the next messages past each run's given number."""
-    later = Q(*(Q(run_id=run_id, number__gt=number) for run_id, number in after.items()), _connector=Q.OR)
-    return [
-        (message.run_id, message.number, render_to_string("runs/message.html", {"message": message}))
-        for message in messages().filter(later)[:MESSAGES_AT_ONCE]
-    ]
-
-
-def fingerprints(run_ids: Iterable[int]) -> dict[int, tuple[object, ...]]:
-    """In one query for all runs, something that differs once a run's page would."""
-
-    def each_run(rows: QuerySet[Any], summary: Any) -> Subquery:
-        return Subquery(
-            rows.filter(run=OuterRef("pk")).order_by().values("run").annotate(x=summary).values("x")
-        )
-
-    state = Concat("status", "blocked_at", "finished_at", "activity", output_field=TextField())
-    counted: list[QuerySet[Any]] = [
-        Message.objects.all(),
-        JournalEntry.objects.all(),
-        ModelCall.objects.all(),
-        Wait.objects.filter(ended_at=None),
-    ]
-    rows = Run.objects.filter(id__in=run_ids).values_list(
-        *("id", "status", "finished_at", "activity"),
-        each_run(AgentRun.objects.all(), StringAgg(state, ",", order_by="id")),
-        *(each_run(rows, Count("*")) for rows in counted),
-    )
-    return {row[0]: row for row in rows}
+def _hold(work: Run | AgentRun) -> object:
+    return work.holder if isinstance(work, Run) else (work.blocked_at, work.crashes)

@@ -1,48 +1,109 @@
-"""A journal entry as something to read. Agents write the entries, so no shape is taken for granted."""
+"""An agent's journal as steps to read. Agents write the entries, so no shape is taken for granted."""
 
 import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from core.runs.models import JournalEntry
+from core.runs.access import transcript
+from core.runs.models import JournalEntry, Run
 
+STEPS_AT_ONCE = 30
 MAX_SHOWN = 20_000
 MAX_CALLS = 100
-LABELS = {"input": "Input", "reply": "Model", "result": "Result", "summary": "Summary of earlier messages"}
+MAX_ARGUMENTS = 20
 THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
 # Some providers list the calls among the content too.
 CALLS = ("tool_use", "tool_call", "function_call")
 
 
 @dataclass(frozen=True)
-class Line:
-    kind: str
-    label: str
+class Said:
+    """An entry's words. `entry` leads to the whole of them, where they are cut."""
+
+    entry: int
     at: datetime
     text: str
     thoughts: str
-    tool: str
     failed: bool
-    calls: list[tuple[str, str]]
+    cut: bool
 
 
-def line(entry: JournalEntry) -> Line:
-    message = _field(entry.data, "data")
-    if not isinstance(message, dict):
-        message = {"content": _field(entry.data, "text") or _plain(entry.data)}
+@dataclass
+class Call:
+    key: str
+    name: str
+    gist: str
+    arguments: list[tuple[str, str]]
+    result: Said | None = None
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: str
+    said: Said
+    calls: list[Call]
+
+
+def steps(run: Run, handle: str, *, before: int | None, since: int | None) -> tuple[list[Step], bool]:
+    """The steps from entry `since` on, or else the last ones before entry `before`; and whether there are more."""
+    entries = transcript(run, handle)
+    rows = entries.exclude(kind="result")
+    if since is not None:
+        rows = rows.filter(id__gte=since)
+    else:
+        rows = (rows.filter(id__lt=before) if before else rows).reverse()
+    page = list(rows[: STEPS_AT_ONCE + 1])
+    found = [_step(entry) for entry in sorted(page[:STEPS_AT_ONCE], key=lambda entry: entry.pk)]
+    calls = {call.key: (step, call) for step in found for call in step.calls}
+    for entry in entries.filter(kind="result", key__in=calls):
+        step, call = calls[entry.key]
+        call.result, call.seconds = _said(entry), (entry.created_at - step.said.at).total_seconds()
+    return found, len(page) > STEPS_AT_ONCE
+
+
+def whole_text(entry: JournalEntry) -> str:
+    message = _message(entry)
+    calls = [json.dumps(call, indent=2, ensure_ascii=False) for call in _calls(message)]
+    return _joined([*_words(message), *calls])
+
+
+def _step(entry: JournalEntry) -> Step:
+    calls = [_call(f"{entry.key}-{n}", call) for n, call in enumerate(_calls(_message(entry))[:MAX_CALLS])]
+    return Step(entry.kind, _said(entry), calls)
+
+
+def _said(entry: JournalEntry) -> Said:
+    message = _message(entry)
+    thoughts, text = _words(message)
+    calls = _calls(message)
+    cut = len(calls) > MAX_CALLS or max(len(text), len(thoughts), len(_plain(calls))) > MAX_SHOWN
+    failed = message.get("status") == "error"
+    return Said(entry.pk, entry.created_at, text[:MAX_SHOWN], thoughts[:MAX_SHOWN], failed, cut)
+
+
+def _call(key: str, call: Any) -> Call:
+    given = _field(call, "args")
+    named = given.items() if isinstance(given, dict) else [("arguments", given or call)]
+    arguments = [(name[:100], _plain(value)[:MAX_SHOWN]) for name, value in named][:MAX_ARGUMENTS]
+    gist = " · ".join(value[:200] for _, value in arguments if value not in ("", "true", "false"))
+    return Call(key, _plain(_field(call, "name"))[:100] or "tool", gist[:200], arguments)
+
+
+def _message(entry: JournalEntry) -> dict[str, Any]:
+    message = _field(_field(entry.data, "summary_message") or entry.data, "data")
+    return message if isinstance(message, dict) else {"content": _field(entry.data, "text") or entry.data}
+
+
+def _words(message: dict[str, Any]) -> tuple[str, str]:
     blocks = _list(message.get("content"))
-    calls = _list(message.get("tool_calls")) + _list(message.get("invalid_tool_calls"))
-    return Line(
-        kind=entry.kind,
-        label=LABELS.get(entry.kind, entry.kind),
-        at=entry.created_at,
-        text=_joined([_text(block) for block in blocks]),
-        thoughts=_joined([_thought(block) for block in blocks if _field(block, "type") in THOUGHTS]),
-        tool=_plain(message.get("name"))[:100],
-        failed=message.get("status") == "error",
-        calls=[(_plain(_field(call, "name"))[:100], _arguments(call)) for call in calls[:MAX_CALLS]],
-    )
+    thoughts = [_thought(block) for block in blocks if _field(block, "type") in THOUGHTS]
+    return _joined(thoughts), _joined([_text(block) for block in blocks])
+
+
+def _calls(message: dict[str, Any]) -> list[Any]:
+    return _list(message.get("tool_calls")) + _list(message.get("invalid_tool_calls"))
 
 
 def _text(block: Any) -> str:
@@ -59,13 +120,6 @@ def _thought(block: dict[str, Any]) -> str:
     return _joined([_plain(text) for text in [block.get("thinking"), block.get("reasoning"), *summary]])
 
 
-def _arguments(call: Any) -> str:
-    arguments = _field(call, "args")
-    if isinstance(arguments, dict):
-        return _cut("\n".join(f"{name}: {_plain(value)}" for name, value in arguments.items()))
-    return _cut(_plain(arguments or call))
-
-
 def _field(value: Any, name: str) -> Any:
     return value.get(name) if isinstance(value, dict) else None
 
@@ -79,10 +133,4 @@ def _plain(value: Any) -> str:
 
 
 def _joined(texts: list[str]) -> str:
-    return _cut("\n\n".join(filter(None, texts)))
-
-
-def _cut(text: str) -> str:
-    if len(text) <= MAX_SHOWN:
-        return text
-    return f"{text[:MAX_SHOWN]}\n\n[{len(text) - MAX_SHOWN:,} more characters are not shown.]"
+    return "\n\n".join(filter(None, texts))

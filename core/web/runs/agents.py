@@ -1,0 +1,48 @@
+"""What a lane opens into: one agent's task, transcript and outcome."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from core.llm.access import usage_by_handle
+from core.runs import specialists
+from core.runs.models import COORDINATOR, JournalEntry, Run
+from core.web.request import SignedIn
+from core.web.runs import timeline, transcripts
+from core.web.runs.asked import number, on_run, own_run
+
+KINDS = {"model": "Model", "tool": "Tools", "wait": "Waiting", "queued": "Queued"}
+
+
+@require_safe
+def detail(request: SignedIn, pk: int, handle: str) -> HttpResponse:
+    run = own_run(request.user, pk)
+    specialist = None if handle == COORDINATOR else get_object_or_404(run.agent_runs, handle=handle)
+    before, since = number(request.GET.get("before")), number(request.GET.get("since"))
+    steps, more = transcripts.steps(run, handle, before=before, since=since)
+    work = specialist or run
+    spans = timeline.spans(work, timeline.records(run.pk, [handle])[handle])
+    attempts = specialist.attempts.exclude(ended_at=None) if specialist else []
+    context = {
+        "run": run,
+        "handle": handle,
+        "work": work,
+        "specialist": specialist,
+        "usage": usage_by_handle([run.pk])[run.pk][handle],
+        "times": [(kind, label, timeline.seconds_on(kind, spans)) for kind, label in KINDS.items()],
+        "restarts": [each for each in attempts if not work.finished_at or each.ended_at < work.finished_at],
+        "steps": steps,
+        "more": more,
+    }
+    return render(request, "runs/agent.html", context)
+
+
+@require_safe
+def entry(request: SignedIn, pk: int, id: int) -> HttpResponse:
+    found = get_object_or_404(JournalEntry, run=own_run(request.user, pk), pk=id)
+    return HttpResponse(transcripts.whole_text(found), content_type="text/plain; charset=utf-8")
+
+
+@on_run
+def stop(request: SignedIn, run: Run, handle: str) -> None:
+    specialists.stop(get_object_or_404(run.agent_runs, handle=handle))

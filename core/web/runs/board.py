@@ -1,0 +1,94 @@
+"""A run's board, as its page and the panel show it."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.db.models.functions import Left
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_safe
+
+from core.accounts.models import User
+from core.board import reading
+from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions
+from core.board.actions import post_as_person
+from core.board.models import Message
+from core.lib.errors import Refused
+from core.runs.models import COORDINATOR, Run
+from core.runs.state import specialists_out
+from core.web.request import SignedIn
+from core.web.runs.asked import number, on_run, own_run, typed
+
+PAGE = 50
+
+
+@require_safe
+def show(request: SignedIn, pk: int) -> HttpResponse:
+    run = own_run(request.user, pk)
+    context = board_of(request.user, run, number(request.GET.get("before")), to_me="to_me" in request.GET)
+    return render(request, "board/board.html", context)
+
+
+@on_run
+def post(request: SignedIn, run: Run) -> None:
+    key = request.POST.get("key", "")
+    if len(key) > 200 or not key.isprintable():
+        raise Refused("The message's key is not valid. Reload the page.")
+    reply_to = number(request.POST.get("reply_to"))
+    post_as_person(run.pk, request.user, typed(request, "text"), reply_to=reply_to, key=key)
+
+
+@on_run
+def mark_read(request: SignedIn, run: Run) -> None:
+    reading.mark_read(request.user, run, number(typed(request, "number")) or 0)
+
+
+def board_of(user: User, run: Run, before: int | None = None, *, to_me: bool = False) -> dict[str, Any]:
+    """The last messages before number `before`, and with them any earlier question that is still open."""
+    last = run.messages.count()
+    messages = messages_in(run.pk).filter(TO_PERSON if to_me else Q(), number__lt=before or last + 1)
+    numbers = list(messages.reverse().values_list("number", flat=True)[: PAGE + 1])
+    return {
+        "run": run,
+        "board": list(messages.filter(Q(number__in=numbers[:PAGE]) | OPEN_QUESTION)),
+        "earlier": numbers[PAGE - 1] if len(numbers) > PAGE else "",
+        "last": last,
+        "read": reading.read_through(user, run),
+        "board_state": state(run.pk),
+    }
+
+
+def state(run_id: int, last: object = None) -> dict[str, Any]:
+    """Who can be addressed and what waits for an answer."""
+    run = Run.objects.only("kind", "status", "finished_at").get(pk=run_id)
+    out = list(specialists_out(run).values_list("handle", Left("task", 80)))
+    leads = run.kind == Run.Kind.BRIEFING
+    people = [(COORDINATOR, "Leads the run"), *out, ("all", "Everyone at work")] if leads else out
+    if run.can_follow_up:
+        hint = "Send a follow-up. It opens the run again."
+    elif run.is_finished:
+        hint = "The run has ended."
+    else:
+        hint = "Message the coordinator, or @ someone" if leads else "Message the agent"
+    return {
+        "run": run_id,
+        "questions": list(open_questions(run_id).values_list("number", flat=True)),
+        "people": [{"value": f"@{handle}", "detail": about} for handle, about in people],
+        "hint": hint,
+        "closed": run.is_finished and not run.can_follow_up,
+    }
+
+
+def message_html(message: Message) -> str:
+    return render_to_string("board/message.html", {"message": message})
+
+
+def inbox(user_id: int, last: object = None) -> dict[str, Any]:
+    """The panel's list and its button's count."""
+    listed = reading.conversations(user_id)
+    return {
+        "unread": sum(each.unread for each in listed),
+        "waiting": [each.run_id for each in listed if each.waiting],
+        "html": render_to_string("board/conversations.html", {"conversations": listed}),
+    }
