@@ -1,0 +1,83 @@
+"""Each part of the installation and how it is doing, for the status page and the API."""
+
+import shutil
+from typing import Literal, NamedTuple
+
+import redis
+from django.conf import settings
+from django.db import connection
+from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from core.sandboxes.models import NO_GATEWAY, NOT_STARTED, SILENCE, Host
+
+LOW_DISK, FULL_DISK = 2 * 2**30, 100 * 2**20
+REDIS_SECONDS = 2
+
+
+class Check(NamedTuple):
+    part: str
+    state: Literal["ok", "warning", "down", "unknown", "absent"]
+    detail: str
+    host: str = ""
+
+
+def checks() -> list[Check]:
+    hosts = Host.objects.order_by("name") or [
+        Host(name=settings.HOST_NAME, problem=NOT_STARTED, seen_at=timezone.now())
+    ]
+    return [
+        *(check._replace(host=host.name) for host in hosts for check in _of_host(host)),
+        Check("beat", "absent", "This version has no scheduler. A run starts when it is launched."),
+        _database(),
+        _redis(),
+        _disk(),
+    ]
+
+
+def _of_host(host: Host) -> list[Check]:
+    """The worker reports on its sandbox and then, if that is well, on its gateway."""
+    silent = timezone.now() - host.seen_at > SILENCE
+    if silent or host.problem == NOT_STARTED:
+        detail = f"It is not running. It last reported {timesince(host.seen_at)} ago." if silent else NOT_STARTED
+        unknown = (Check(part, "unknown", "Only the worker checks it.") for part in ("sandbox", "gateway"))
+        return [Check("worker", "down", detail.replace("0\xa0minutes", "under a minute", detail.count(" 0\xa0"))), *unknown]
+    worker = Check("worker", "ok", f"It reported within the last {SILENCE.seconds} s.")
+    if host.problem and not host.problem.startswith(NO_GATEWAY):
+        gateway = Check("gateway", "unknown", "It is checked once the sandbox works.")
+        return [worker, Check("sandbox", "down", host.problem), gateway]
+    sandbox = Check("sandbox", "ok", "Docker.")
+    if host.sandbox == "bubblewrap":
+        sandbox = Check("sandbox", "ok", "Bubblewrap, whose limits on memory and CPU are weaker than Docker's.")
+    gateway = Check("gateway", "down" if host.problem else "ok", host.problem or "It answers on its socket.")
+    return [worker, sandbox, gateway]
+
+
+def _database() -> Check:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_setting('server_version'), pg_database_size(current_database())")
+        version, size = cursor.fetchone()
+    return Check("database", "ok", f"PostgreSQL {version.split()[0]}, holding {filesizeformat(size)}.")
+
+
+def _redis() -> Check:
+    try:
+        with redis.Redis.from_url(
+            settings.REDIS_URL, socket_timeout=REDIS_SECONDS, retry=Retry(NoBackoff(), 0)
+        ) as client:
+            client.ping()
+    except redis.RedisError:
+        return Check("redis", "warning", "It does not answer. Runs go on, but more slowly.")
+    return Check("redis", "ok", "It answers.")
+
+
+def _disk() -> Check:
+    try:
+        total, _, free = shutil.disk_usage(settings.HOME)
+    except OSError as error:
+        return Check("disk", "down", f"The home folder cannot be read: {error.strerror}.")
+    detail = f"{filesizeformat(free)} free of {filesizeformat(total)}."
+    if free >= LOW_DISK:
+        return Check("disk", "ok", detail)
+    return Check("disk", "down" if free < FULL_DISK else "warning", f"Only {detail} Make room for runs' files.")
