@@ -62,7 +62,11 @@ def tokens_of(user: User) -> QuerySet[ApiToken]:
     return ApiToken.objects.filter(user=user).order_by("-id")
 
 
-def users_for(admin: User) -> QuerySet[User]:
-    if not admin.is_superuser:
+def require_admin(user: User) -> None:
+    if not user.is_superuser:
         raise PermissionDenied(ADMINS_ONLY)
+
+
+def users_for(admin: User) -> QuerySet[User]:
+    require_admin(admin)
     return User.objects.order_by("-is_active", "username")

@@ -16,12 +16,14 @@ MAX_KEY = 2000
 WINDOWS = range(1024, 100_000_001)
 
 
-def save_source(name: str, key: str = "", base_url: str = "", context_window: int | None = None) -> ModelSource:
+def save_source(
+    name: str, key: str = "", base_url: str = "", context_window: int | None = None
+) -> ModelSource:
     """Tests it, and saves it with the outcome. Raises ValidationError, by field, and then saves nothing.
 
     A key that is turned down is refused, so that a slip does not replace one that works.
     """
-    name, key = "-".join(name.lower().split()), _key(key)
+    name, key = tidy_name(name), _key(key)
     source = ModelSource(name=name)
     if name in PROVIDERS:
         if base_url or context_window:
@@ -43,12 +45,18 @@ def save_source(name: str, key: str = "", base_url: str = "", context_window: in
     return source
 
 
+def tidy_name(typed: str) -> str:
+    return "-".join(typed.lower().split())
+
+
 def test_source(name: str) -> str:
     """What is wrong, or "". A server's models are listed again. A provider's key may be the environment's."""
     saved = model_store.sources()
     source = saved.get(name) or ModelSource(name=name)
     try:
-        key = model_names.provider_key(name, saved).secret if name in PROVIDERS else model_store.key_of(source)
+        key = (
+            model_names.provider_key(name, saved).secret if name in PROVIDERS else model_store.key_of(source)
+        )
     except Refused as refusal:
         return str(refusal)
     if name in PROVIDERS and not key:
@@ -99,12 +107,18 @@ def _probe(source: ModelSource, key: str) -> Refused | None:
 
 def _server(name: str, base_url: str, context_window: int | None) -> ModelSource:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,29}", name) or name in (*PREFIXES, LITERAL):
-        raise ValidationError({"name": "Choose a name such as ollama, of up to 30 letters, digits and dashes."})
+        raise ValidationError(
+            {"name": "Choose a name such as ollama, of up to 30 letters, digits and dashes."}
+        )
     if context_window is not None and context_window not in WINDOWS:
-        raise ValidationError({"context_window": f"Give it in tokens, from {WINDOWS[0]:,} to {WINDOWS[-1]:,}."})
+        raise ValidationError(
+            {"context_window": f"Give it in tokens, from {WINDOWS[0]:,} to {WINDOWS[-1]:,}."}
+        )
     url = _address(base_url)
     # A saved key stays with its address, or changing that would be a way to read the key.
-    source = ModelSource.objects.filter(name=name, base_url=url).first() or ModelSource(name=name, base_url=url)
+    source = ModelSource.objects.filter(name=name, base_url=url).first() or ModelSource(
+        name=name, base_url=url
+    )
     source.context_window = context_window
     return source
 

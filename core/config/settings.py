@@ -1,4 +1,4 @@
-"""Settings, read from the environment that `./run` prepares. See docs/running.md."""
+"""Settings, read from the environment that `./run` prepares. See docs/configuration.md."""
 
 import hashlib
 from pathlib import Path
@@ -74,8 +74,8 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 ROOT_URLCONF = "core.config.urls"
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-ALLOWED_HOSTS += env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
+LOCAL_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS = LOCAL_HOSTS + env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "core.web.middleware.security_headers",
@@ -115,6 +115,7 @@ LOGIN_REDIRECT_URL = "/"
 # Browsers share cookies between the ports of a host.
 SESSION_COOKIE_NAME = f"readyroom-{INSTALLATION}-session"
 CSRF_COOKIE_NAME = f"readyroom-{INSTALLATION}-csrf"
+KNOWN_BROWSER_COOKIE = f"readyroom-{INSTALLATION}-browser"
 CSRF_FAILURE_VIEW = "core.web.errors.stale_form"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 AUTH_PASSWORD_VALIDATORS = [

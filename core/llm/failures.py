@@ -94,10 +94,7 @@ def _answered(model: Model, status: int, body: str, headers: Mapping[str, str]) 
         state = "rate limited" if status == 429 else "unavailable"
         return Unavailable(f"{model.name} is {state}. {said}", _retry_after(headers, body))
     if status == 401 or BAD_KEY.search(body):
-        fix = f"Set {model.key_variable} in .env and restart"
-        if not model.key_variable:
-            fix = "Give it an api_key_env in models.toml"
-        return ModelFailure(f"The model {model.name} needs a valid key. {fix}. {said}")
+        return ModelFailure(f"The model {model.name} needs a valid key. {model.key_advice}. {said}")
     if status == 403:
         return ModelFailure(f"Access to {model.name} was denied. Check what the key may use. {said}")
     if status == 404 or NO_SUCH_MODEL.search(body):

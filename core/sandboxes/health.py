@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from core.sandboxes.base import SandboxError
 from core.sandboxes.choice import sandbox
-from core.sandboxes.models import Host
+from core.sandboxes.models import NO_GATEWAY, Host
 
 
 def sandbox_state() -> tuple[str, str]:
@@ -32,7 +32,7 @@ def gateway_problem() -> str:
             connection.request("GET", "/alive")
             connection.getresponse()
     except (OSError, http.client.HTTPException) as error:
-        return f"The gateway does not answer: {error}"
+        return f"{NO_GATEWAY}: {error}"
     return ""
 
 

@@ -4,6 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 SILENCE = timedelta(seconds=10)
+NOT_STARTED = "The worker has not started yet."
+NO_GATEWAY = "The gateway does not answer"
 
 
 class Host(models.Model):

@@ -8,7 +8,8 @@ from django.conf import settings
 from django.db import connection
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
-from django.utils.timesince import timesince
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from core.sandboxes.models import NO_GATEWAY, NOT_STARTED, SILENCE, Host
 
@@ -40,16 +41,20 @@ def _of_host(host: Host) -> list[Check]:
     """The worker reports on its sandbox and then, if that is well, on its gateway."""
     silent = timezone.now() - host.seen_at > SILENCE
     if silent or host.problem == NOT_STARTED:
-        detail = f"It is not running. It last reported {timesince(host.seen_at)} ago." if silent else NOT_STARTED
+        last = (
+            f"It is not running. It last reported on {timezone.localtime(host.seen_at):%b %-d at %H:%M %Z}."
+        )
         unknown = (Check(part, "unknown", "Only the worker checks it.") for part in ("sandbox", "gateway"))
-        return [Check("worker", "down", detail.replace("0\xa0minutes", "under a minute", detail.count(" 0\xa0"))), *unknown]
+        return [Check("worker", "down", last if silent else NOT_STARTED), *unknown]
     worker = Check("worker", "ok", f"It reported within the last {SILENCE.seconds} s.")
     if host.problem and not host.problem.startswith(NO_GATEWAY):
         gateway = Check("gateway", "unknown", "It is checked once the sandbox works.")
         return [worker, Check("sandbox", "down", host.problem), gateway]
     sandbox = Check("sandbox", "ok", "Docker.")
     if host.sandbox == "bubblewrap":
-        sandbox = Check("sandbox", "ok", "Bubblewrap, whose limits on memory and CPU are weaker than Docker's.")
+        sandbox = Check(
+            "sandbox", "ok", "Bubblewrap, whose limits on memory and CPU are weaker than Docker's."
+        )
     gateway = Check("gateway", "down" if host.problem else "ok", host.problem or "It answers on its socket.")
     return [worker, sandbox, gateway]
 
@@ -80,4 +85,6 @@ def _disk() -> Check:
     detail = f"{filesizeformat(free)} free of {filesizeformat(total)}."
     if free >= LOW_DISK:
         return Check("disk", "ok", detail)
-    return Check("disk", "down" if free < FULL_DISK else "warning", f"Only {detail} Make room for runs' files.")
+    return Check(
+        "disk", "down" if free < FULL_DISK else "warning", f"Only {detail} Make room for runs' files."
+    )

@@ -27,7 +27,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return problem(request, 403, "Not allowed", "Your account may not do this.")
+    return problem(request, 403, "Not allowed", str(exception) or "Your account may not do this.")
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -2,12 +2,26 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
 
 from core.lib.db import DATABASE_AWAY
-from core.sandboxes.models import Host
+from core.sandboxes.models import NOT_STARTED, Host
+from core.sandboxes.status import checks
+from core.web.request import SignedIn
+
+# A check's state: its label, tone and icon.
+LOOKS = {
+    "ok": ("Working", "good", "circle-check"),
+    "warning": ("Warning", "warn", "triangle-alert"),
+    "down": ("Down", "bad", "circle-x"),
+    "unknown": ("Unknown", "quiet", "circle-dashed"),
+    "absent": ("Not in use", "quiet", "circle-minus"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +34,7 @@ def health() -> Health:
     hosts = list(Host.objects.order_by("-seen_at"))
     if well := [host for host in hosts if not host.trouble]:
         return Health(sandboxes=frozenset(host.sandbox for host in well))
-    return Health(hosts[0].trouble if hosts else "The worker has not started yet.")
+    return Health(hosts[0].trouble if hosts else NOT_STARTED)
 
 
 @login_not_required
@@ -36,3 +50,15 @@ def healthz(request: HttpRequest) -> JsonResponse:
         response._has_been_logged = True  # type: ignore[attr-defined]
         return response
     return JsonResponse({"status": "ok"})
+
+
+@require_GET
+def status(request: SignedIn) -> HttpResponse:
+    found = checks()
+    context = {
+        "trouble": health().trouble,
+        "checks": [(check, *LOOKS[check.state]) for check in found],
+        "several_hosts": len({check.host for check in found if check.host}) > 1,
+        "logs": request.user.is_superuser and settings.HOME / "logs",
+    }
+    return render(request, "accounts/status.html", context)

@@ -16,6 +16,7 @@ from core.accounts.actions import first_sign_in_path
 from core.sandboxes import health
 from core.sandboxes.base import SandboxError
 from core.sandboxes.choice import sandbox
+from core.sandboxes.models import NOT_STARTED
 
 CONNECT_SECONDS = 10
 
@@ -43,7 +44,7 @@ class Command(BaseCommand):
         if only is None:
             self.reach_redis()
             # The last worker's word would pass /healthz for some seconds, with nothing behind it.
-            health.record("", "The worker has not started yet.")
+            health.record("", NOT_STARTED)
             if path := first_sign_in_path():
                 self.stdout.write(path)
 

@@ -39,7 +39,9 @@ def refusals_in(form: forms.BaseForm) -> Iterator[None]:
 
 def _password(label: str, autocomplete: str, help_text: str = "") -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": autocomplete})
-    return forms.CharField(label=label, strip=False, max_length=MAX_PASSWORD, widget=widget, help_text=help_text)
+    return forms.CharField(
+        label=label, strip=False, max_length=MAX_PASSWORD, widget=widget, help_text=help_text
+    )
 
 
 class SignIn(AuthenticationForm):
@@ -74,7 +76,6 @@ class NewPassword(forms.Form):
         self.user = user
         if not needs_old:
             del self.fields["old_password"]
-            self.fields["new_password"].widget.attrs["autofocus"] = data is not None
 
     def clean_old_password(self) -> None:
         """Throttled too, or a browser left open would be a place to guess it."""

@@ -1,9 +1,11 @@
 """Inviting users, and what an admin may change about them."""
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
+from django.http.request import split_domain_port
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
@@ -65,6 +67,7 @@ def _page(request: SignedIn, form: Invitation, invited: User | None = None) -> H
         "form": form,
         "invited": invited,
         "link": invited and request.build_absolute_uri(actions.invitation_path(invited)),
+        "is_local": split_domain_port(request.get_host())[0] in settings.LOCAL_HOSTS,
         "days": actions.INVITATION_DAYS,
         "page": Paginator(access.users_for(request.user), 50).get_page(request.GET.get("page")),
     }
