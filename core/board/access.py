@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from core.board.models import Message
 from core.runs.models import HUMAN
@@ -20,9 +20,9 @@ def messages_in(run_id: int) -> QuerySet[Message]:
 
 
 def messages_after(numbers: Mapping[int, int]) -> QuerySet[Message]:
-    """For each run's id, the messages past the given number."""
+    """For each run's id, the messages past the given number, each with its reader's `zone`."""
     later = (Q(run_id=run_id, number__gt=number) for run_id, number in numbers.items())
-    return messages().filter(Q(*later, _connector=Q.OR))
+    return messages().filter(Q(*later, _connector=Q.OR)).annotate(zone=F("run__owner__time_zone"))
 
 
 def open_questions(run_id: int) -> QuerySet[Message]:

@@ -11,8 +11,6 @@ from core.web.request import SignedIn
 from core.web.runs import timeline, transcripts
 from core.web.runs.asked import number, on_run, own_run
 
-KINDS = {"model": "Model", "tool": "Tools", "wait": "Waiting", "queued": "Queued"}
-
 
 @require_safe
 def detail(request: SignedIn, pk: int, handle: str) -> HttpResponse:
@@ -29,7 +27,7 @@ def detail(request: SignedIn, pk: int, handle: str) -> HttpResponse:
         "work": work,
         "specialist": specialist,
         "usage": usage_by_handle([run.pk])[run.pk][handle],
-        "times": [(kind, label, timeline.seconds_on(kind, spans)) for kind, label in KINDS.items()],
+        "times": [(kind, label, timeline.seconds_on(kind, spans)) for kind, label in timeline.KINDS.items()],
         "restarts": [each for each in attempts if not work.finished_at or each.ended_at < work.finished_at],
         "steps": steps,
         "more": more,

@@ -1,5 +1,6 @@
 """A run's board, as its page and the panel show it."""
 
+import json
 from typing import Any
 
 from django.db.models import Q
@@ -13,12 +14,12 @@ from core.accounts.models import User
 from core.board import reading
 from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions
 from core.board.actions import post_as_person
-from core.board.models import Message
 from core.lib.errors import Refused
 from core.runs.models import COORDINATOR, Run
 from core.runs.state import specialists_out
 from core.web.request import SignedIn
 from core.web.runs.asked import number, on_run, own_run, typed
+from core.web.runs.zones import in_zone
 
 PAGE = 50
 
@@ -55,7 +56,7 @@ def board_of(user: User, run: Run, before: int | None = None, *, to_me: bool = F
         "earlier": numbers[PAGE - 1] if len(numbers) > PAGE else "",
         "last": last,
         "read": reading.read_through(user, run),
-        "board_state": state(run.pk),
+        "board_state": json.dumps(state(run.pk)),
     }
 
 
@@ -65,7 +66,10 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
     out = list(specialists_out(run).values_list("handle", Left("task", 80)))
     leads = run.kind == Run.Kind.BRIEFING
     people = [(COORDINATOR, "Leads the run"), *out, ("all", "Everyone at work")] if leads else out
-    if run.can_follow_up:
+    guest = run.kind == Run.Kind.GUEST
+    if guest:
+        hint = "This run is only logged here."
+    elif run.can_follow_up:
         hint = "Send a follow-up. It opens the run again."
     elif run.is_finished:
         hint = "The run has ended."
@@ -73,22 +77,26 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
         hint = "Message the coordinator, or @ someone" if leads else "Message the agent"
     return {
         "run": run_id,
+        "last": run.messages.count(),  # counted first: `questions` is right for all up to it
         "questions": list(open_questions(run_id).values_list("number", flat=True)),
         "people": [{"value": f"@{handle}", "detail": about} for handle, about in people],
         "hint": hint,
-        "closed": run.is_finished and not run.can_follow_up,
+        "closed": guest or (run.is_finished and not run.can_follow_up),
     }
 
 
-def message_html(message: Message) -> str:
-    return render_to_string("board/message.html", {"message": message})
+def message_html(message: Any) -> str:
+    with in_zone(message.zone):
+        return render_to_string("board/message.html", {"message": message})
 
 
 def inbox(user_id: int, last: object = None) -> dict[str, Any]:
     """The panel's list and its button's count."""
     listed = reading.conversations(user_id)
+    with in_zone(User.objects.values_list("time_zone", flat=True).get(pk=user_id)):
+        html = render_to_string("board/conversations.html", {"conversations": listed})
     return {
         "unread": sum(each.unread for each in listed),
         "waiting": [each.run_id for each in listed if each.waiting],
-        "html": render_to_string("board/conversations.html", {"conversations": listed}),
+        "html": html,
     }

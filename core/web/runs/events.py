@@ -1,11 +1,12 @@
 """The views that begin an event stream. The waiting is done on the event loop, after they return."""
 
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_GET
 
 from core.accounts.access import user_from_header
@@ -43,8 +44,10 @@ def api_events(request: HttpRequest, user: User, pk: int) -> AsyncIterator[bytes
 @streaming
 def tab_events(request: HttpRequest, user: User, pk: int | None = None) -> AsyncIterator[bytes]:
     page = None if pk is None else _place(user, pk, _last_seen(request))
-    panel = number(request.GET.get("panel"))
-    beside = _place(user, panel, request.GET.get("panel_after", "")) if panel else None
+    beside = None
+    if panel := number(request.GET.get("panel")):
+        with suppress(Http404):  # The panel's run was deleted. The page goes on.
+            beside = _place(user, panel, request.GET.get("panel_after", ""))
     return live.stream(user.pk, page, beside)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, F
 from django.db.models.functions import Left
 from django.template.loader import render_to_string
 
@@ -18,6 +18,7 @@ from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Run
 from core.runs.state import open_waits
 from core.web.runs import timeline
 from core.web.runs.asked import LONG_TEXTS
+from core.web.runs.zones import in_zone
 
 FILES_SHOWN = 20
 
@@ -32,8 +33,8 @@ class Part:
 class Parts:
     """Each part by its element's id. One whose facts are as they were in `known` is not rendered again."""
 
-    def __init__(self, run: Run, known: Mapping[str, Part]) -> None:
-        self.run, self.known = run, known
+    def __init__(self, run: Run, zone: str, known: Mapping[str, Part]) -> None:
+        self.run, self.zone, self.known = run, zone, known
         self.made: dict[str, Part] = {}
 
     def has(self, id: str, facts: object) -> bool:
@@ -45,29 +46,36 @@ class Parts:
             self.made[id] = self.known[id]
         else:
             context |= {"run": self.run, "id": id, "version": version(facts)}
-            html = render_to_string(f"runs/parts/{region}.html", context)
+            with in_zone(self.zone):
+                html = render_to_string(f"runs/parts/{region}.html", context)
             self.made[id] = Part(region, context["version"], html)
 
 
 def parts_of(run_id: int, known: Mapping[str, Part] | None = None) -> dict[str, Part]:
     # The long texts change only along with a status, and are fetched if a template asks.
-    run = Run.objects.defer(*LONG_TEXTS).get(pk=run_id)
+    run = Run.objects.defer(*LONG_TEXTS).annotate(zone=F("owner__time_zone")).get(pk=run_id)
     specialists = list(run.agent_runs.defer("definition", "task", "report").annotate(gist=Left("task", 160)))
     usage = usage_by_handle([run_id])[run_id]
     spent = total(usage.values())
 
-    parts = Parts(run, known or {})
+    parts = Parts(run, run.zone, known or {})
     parts.add("head", (_state(run), run.briefing_id, spent), usage=spent)
     parts.add("notices", _state(run))
     for question in open_questions(run_id):
         parts.add("question", question.number, f"question-{question.number}", question=question)
-    parts.add("report", (run.finished_at, run.continued_at))
+    parts.add("report", (run.finished_at, run.continued_at), reports=lambda: _reports(run))
     tally = Counter(each.status for each in specialists)
     parts.add("tally", sorted(tally.items()), tally=sorted(tally.items()))
     _add_lanes(parts, specialists, usage)
     files = made_by(run, FILES_SHOWN)
     parts.add("files", files, files=files)
     return parts.made
+
+
+def _reports(run: Run) -> list[str]:
+    """The newest first."""
+    earlier = [each["report"] for each in reversed(run.earlier_reports)]
+    return [run.coordinator_report, *earlier] if run.coordinator_report else earlier
 
 
 def _add_lanes(parts: Parts, specialists: list[Any], usage: Mapping[str, object]) -> None:

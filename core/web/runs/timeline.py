@@ -13,6 +13,8 @@ from django.db.models.functions import Cast, Extract, Left
 from core.llm.models import ModelCall
 from core.runs.models import COORDINATOR, HUMAN, AgentRun, Attempt, JournalEntry, Run, Wait
 
+KINDS = {"model": "Model", "tool": "Tools", "wait": "Waiting", "queued": "Queued"}
+
 
 class Span(NamedTuple):
     """Times are seconds since 1970. One with no end is still going."""

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -20,22 +19,7 @@ from core.web.request import SignedIn
 from core.web.runs.asked import on_run, own_run, typed
 from core.web.runs.board import board_of
 from core.web.runs.parts import parts_of
-
-PAGE = 50
-
-
-def run_rows(user: User) -> QuerySet[Run]:
-    """All that a list shows."""
-    shown = ("title", "model", "status", "warnings", "created_at", "started_at", "finished_at")
-    return access.runs_of(user).only(*shown)
-
-
-@require_safe
-def index(request: SignedIn) -> HttpResponse:
-    page = Paginator(run_rows(request.user), PAGE).get_page(request.GET.get("page"))
-    context = {"page": page, "under_way": any(not run.is_finished for run in page)}
-    return render(request, "runs/index.html", context)
-
+from core.web.runs.timeline import KINDS
 
 @require_safe
 def detail(request: SignedIn, pk: int) -> HttpResponse:
@@ -43,7 +27,8 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
     regions = defaultdict(list)
     for part in parts_of(run.pk).values():
         regions[part.region].append(part.html)
-    return render(request, "runs/detail.html", {"regions": regions, **board_of(request.user, run)})
+    context = {"regions": dict(regions), "kinds": KINDS, **board_of(request.user, run)}
+    return render(request, "runs/detail.html", context)
 
 
 @require_safe

@@ -1,0 +1,129 @@
+// One run's board: templates/board/board.html. The run page has one, and the panel another.
+import { Composer } from "./composer.js";
+import { parse } from "./morph.js";
+import { fragment, inTurn, insertInOrder, numbered, numberOf, post } from "./requests.js";
+import { toast } from "./ui.js";
+
+const NEAR_END = 40;
+
+export class Board {
+  constructor(root) {
+    const part = (name) => root.querySelector(`.${name}`);
+    Object.assign(this, { root, part, log: part("board-log"), list: part("messages") });
+    this.run = Number(root.dataset.run);
+    this.last = Number(root.dataset.last);
+    this.read = Number(root.dataset.read);
+    this.toMe = false;
+    this.composer = new Composer(part("composer"), this.run, () => this.toEnd());
+    this.unread()[0]?.classList.add("first-unread");
+    this.update(JSON.parse(root.dataset.state));
+
+    root.addEventListener("click", ({ target }) => {
+      const failed = (error) => toast(error.message, "bad");
+      if (target.closest("[data-reply]")) this.reply(numberOf(target.closest(".message")));
+      if (target.closest(".board-earlier")) this.earlier().catch(failed);
+      if (target.closest(".board-news")) this.toEnd();
+      if (target.closest("[data-filter]")) this.filter(target.closest("[data-filter]")).catch(failed);
+    });
+    this.watchEnd();
+    this.toEnd();
+    const first = part("asking") ?? part("first-unread");
+    if (first) this.log.scrollTop = first.offsetTop - NEAR_END;
+  }
+
+  /** A message from the stream. */
+  add(html) {
+    const message = parse(html).firstElementChild;
+    const following = this.atEnd();
+    this.last = Math.max(this.last, numberOf(message));
+    this.insert([message]);
+    this.markQuestions();
+    if (following) this.toEnd();
+    this.noteReading();
+  }
+
+  update(state) {
+    const following = this.atEnd();
+    this.state = state;
+    this.composer.update(state);
+    this.markQuestions();
+    if (following) this.toEnd();
+  }
+
+  reply(number) {
+    const message = numbered(this.list, number);
+    this.composer.replyTo(number, message.dataset.sender);
+    this.composer.field.focus();
+  }
+
+  async reveal(number) {
+    while (!numbered(this.list, number) && this.part("board-earlier").value) await this.earlier();
+    const message = numbered(this.list, number);
+    message?.classList.add("sought");
+    message?.scrollIntoView({ block: "nearest" });
+  }
+
+  markQuestions() {
+    // A message newer than the state knows better whether it waits.
+    for (const message of this.list.children) {
+      const number = numberOf(message);
+      if (number <= this.state.last) message.classList.toggle("asking", this.state.questions.includes(number));
+    }
+    const question = this.part("asking");
+    this.composer.suggest(question && numberOf(question), question?.dataset.sender);
+  }
+
+  insert(messages) {
+    for (const message of messages) if (!numbered(this.list, numberOf(message))) insertInOrder(this.list, message);
+  }
+
+  async fetch(query) {
+    const fresh = await fragment(this.root.dataset.url, { ...query, ...(this.toMe && { to_me: 1 }) });
+    this.part("board-earlier").value = fresh.querySelector(".board-earlier").value;
+    return { last: Number(fresh.dataset.last), messages: [...fresh.querySelectorAll(".message")] };
+  }
+
+  async earlier() {
+    const fromEnd = this.log.scrollHeight - this.log.scrollTop;
+    const { messages } = await this.fetch({ before: this.part("board-earlier").value });
+    this.insert(messages);
+    this.log.scrollTop = this.log.scrollHeight - fromEnd;
+  }
+
+  async filter(chosen) {
+    this.toMe = chosen.dataset.filter === "me";
+    for (const button of chosen.parentElement.children) button.ariaPressed = button === chosen;
+    this.root.classList.toggle("only-mine", this.toMe);
+    const { last, messages } = await this.fetch({});
+    for (const message of [...this.list.children]) if (numberOf(message) <= last) message.remove();
+    this.insert(messages);
+    this.toEnd();
+    this.noteReading();
+  }
+
+  atEnd = () => this.log.scrollHeight - this.log.scrollTop - this.log.clientHeight < NEAR_END;
+  toEnd = () => (this.log.scrollTop = this.log.scrollHeight);
+  unread = () => [...this.list.children].filter((each) => numberOf(each) > this.read && !each.matches(".own"));
+
+  /** A board counts as read once its end has been on the screen. */
+  watchEnd() {
+    const watch = (entries) => {
+      this.endSeen = entries.at(-1).isIntersecting;
+      this.noteReading();
+    };
+    new IntersectionObserver(watch).observe(this.part("board-end"));
+  }
+
+  noteReading() {
+    if (this.endSeen && this.atEnd() && !this.toMe && !document.hidden && this.read < this.last) {
+      this.read = this.last;
+      this.saveMark();
+    }
+    const count = this.unread().length;
+    this.part("board-news").hidden = !count || this.atEnd();
+    this.part("board-news").querySelector("span").textContent = `${count} new`;
+  }
+
+  // A mark that is lost only leaves a count too high until the next one.
+  saveMark = inTurn(() => post(this.root.dataset.readUrl, { number: this.read }).catch(() => {}));
+}

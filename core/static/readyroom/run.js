@@ -1,0 +1,72 @@
+// A run's page. The stream sends each part that changed: see core/web/runs/parts.py.
+import { Board } from "./board.js";
+import { refreshLane } from "./lanes.js";
+import { beforeConnect, listen, listenJson } from "./live.js";
+import { morph, parse } from "./morph.js";
+import { inTurn, post } from "./requests.js";
+import { drawTimeline } from "./timeline.js";
+import { on, toast } from "./ui.js";
+
+const page = document.getElementById("run");
+const board = new Board(page.querySelector(".board"));
+
+beforeConnect((url) => {
+  url.pathname = page.dataset.events;
+  url.searchParams.set("after", board.last);
+});
+listen("message", (html) => board.add(html));
+listenJson("board", (state) => state.run === board.run && board.update(state));
+listenJson("parts", ({ present, changed }) => {
+  for (const part of document.querySelectorAll("[data-version]")) if (!present.includes(part.id)) part.remove();
+  for (const [id, { region, version, html }] of Object.entries(changed)) {
+    const old = document.getElementById(id);
+    if (old?.dataset.version === version) continue;
+    if (old) morph(old, html);
+    else document.querySelector(`[data-region="${region}"]`).append(parse(html));
+  }
+  for (const lane of page.querySelectorAll(".lane[open]")) refreshLane(lane);
+  drawTimeline();
+});
+drawTimeline();
+
+on("click", "[data-answer]", (button) => {
+  board.reveal(button.dataset.answer).then(() => board.reply(Number(button.dataset.answer)), failed);
+});
+on("click", "#follow-up", () => board.composer.field.focus());
+
+function failed(error) {
+  toast(error.message, "bad");
+}
+
+function followLink() {
+  const [, number] = location.hash.match(/^#message-(\d+)$/) ?? [];
+  if (number) board.reveal(number).catch(failed);
+  const target = document.getElementById(location.hash.slice(1));
+  if (target?.matches("details")) target.open = true;
+}
+addEventListener("hashchange", followLink);
+followLink();
+
+// Notes save themselves.
+const notes = document.getElementById("notes");
+const outcome = document.getElementById("notes-outcome");
+let saved = notes.defaultValue;
+let pause = 0;
+
+const save = inTurn(async () => {
+  const text = notes.value;
+  try {
+    if (text !== saved) await post(notes.dataset.url, { user_notes: text });
+    saved = text;
+    if (text === notes.value) Object.assign(outcome, { className: "help", textContent: "Saved" });
+  } catch ({ message }) {
+    Object.assign(outcome, { className: "error", textContent: `Not saved. ${message}` });
+  }
+});
+notes.addEventListener("input", () => {
+  outcome.textContent = "";
+  clearTimeout(pause);
+  pause = setTimeout(save, 500);
+});
+notes.addEventListener("blur", () => notes.value !== saved && save());
+addEventListener("beforeunload", (event) => notes.value !== saved && event.preventDefault());
