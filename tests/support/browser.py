@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from django.db import connections
 from django.test import Client
+from django.utils import timezone
 from playwright.sync_api import expect, sync_playwright
 
 from core.sandboxes.models import Host
@@ -84,7 +86,9 @@ def _tab(request, url):
     context.on("weberror", lambda failure: tab.errors.append(str(failure.error)))
     context.on(
         "console",
-        lambda line: tab.errors.append(f"{line.text} {line.location['url']}") if line.type == "error" else None,
+        lambda line: (
+            tab.errors.append(f"{line.text} {line.location['url']}") if line.type == "error" else None
+        ),
     )
     try:
         yield tab
@@ -99,7 +103,9 @@ def _tab(request, url):
 @contextmanager
 def _site_tab(request):
     server, url = _once(request, _server)
-    Host.objects.get_or_create(name="local", defaults={"sandbox": "docker"})
+    # No worker runs to keep it fresh.
+    seen_at = timezone.now() + timedelta(hours=1)
+    Host.objects.get_or_create(name="local", defaults={"sandbox": "docker", "seen_at": seen_at})
     with _tab(request, url) as tab:
         tab.site = url
         yield tab
