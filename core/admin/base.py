@@ -14,8 +14,8 @@ class Admin(admin.ModelAdmin):
     show_full_result_count = False
     list_per_page = 50
 
-    def lookup_allowed(self, lookup: str, *args: Any, **named: Any) -> bool:
-        return SECRETS.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, *args, **named)
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return SECRETS.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, value, request)
 
     def for_each(
         self, request: HttpRequest, rows: Iterable[Any], act: Callable[[Any], object], done: str

@@ -1,14 +1,18 @@
 """How the API knows its caller, reads a body and pages a list."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import authentication, exceptions, pagination, parsers, serializers
 from rest_framework.request import Request
 
 from core.accounts.access import user_from_header
 from core.accounts.models import User
+
+T = TypeVar("T", bound=type)
 
 
 class TokenAuthentication(authentication.BaseAuthentication):
@@ -59,6 +63,11 @@ def checked(shape: type[serializers.Serializer[Any]], data: Any) -> dict[str, An
     given = shape(data=data)
     given.is_valid(raise_exception=True)
     return given.validated_data
+
+
+def described(**texts: str) -> Callable[[T], T]:
+    """Says in the schema what a viewset's inherited actions do. Others have their docstrings."""
+    return extend_schema_view(**{name: extend_schema(description=text) for name, text in texts.items()})
 
 
 def caller(request: Request) -> User:

@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.base import caller
+from core.api.base import caller, described
 from core.api.shapes import RunShape
 from core.briefings import actions
 from core.briefings.access import briefings_of
@@ -58,6 +58,16 @@ class Restoring(serializers.Serializer[Any]):
     version = serializers.IntegerField()
 
 
+@described(
+    list="Your briefings, the last changed first.",
+    create="Save a new briefing.",
+    retrieve="One briefing.",
+    update="Replace a briefing. A change to its title, content or model makes a version.",
+    partial_update="Change only the fields that you send.",
+    destroy="Delete a briefing. Its runs stay.",
+    duplicate="Save a copy of the briefing.",
+    launch="Start a run of the briefing.",
+)
 class Briefings(viewsets.ModelViewSet[Briefing]):
     serializer_class = BriefingShape
     filterset_fields = ["is_active", "is_archived"]
@@ -79,7 +89,7 @@ class Briefings(viewsets.ModelViewSet[Briefing]):
     @extend_schema(responses=VersionShape(many=True))
     @action(detail=True, filter_backends=[])
     def versions(self, request: Request, pk: str) -> Response:
-        """Newest first."""
+        """The briefing's versions, newest first."""
         page = self.paginate_queryset(self.get_object().versions.all())
         return self.get_paginated_response(VersionShape(page, many=True).data)
 

@@ -10,7 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.base import caller
+from core.api.base import caller, described
 from core.api.briefings import Conflict
 from core.api.shapes import RunShape
 from core.catalog import actions, skill_zip
@@ -104,7 +104,7 @@ class Definitions(viewsets.GenericViewSet[Any]):
 
     @extend_schema(request=DefinitionText)
     def update(self, request: Request, name: str) -> Response:
-        """A bundled one is copied to the home, where the copy takes its place."""
+        """Replace its file. A bundled one is copied, and the copy takes its place. For admins."""
         current, sent = self.get_object(), self.read(DefinitionText)
         return self.show(actions.save(self.kind, sent["text"], current, sent["digest"]))
 
@@ -134,6 +134,12 @@ class Definitions(viewsets.GenericViewSet[Any]):
         return super().handle_exception(error)
 
 
+@described(
+    list="Every agent, with any problems in its file.",
+    create="Add an agent. For admins.",
+    retrieve="One agent.",
+    destroy="Delete an agent, or the copy that took a bundled one's place. For admins.",
+)
 class Agents(Definitions):
     kind = AGENT
     serializer_class = AgentShape
@@ -146,13 +152,19 @@ class Agents(Definitions):
         return Response(RunShape(run).data, status=201, headers={"Location": f"/api/runs/{run.pk}/"})
 
 
+@described(
+    list="Every skill, with any problems in its file.",
+    retrieve="One skill.",
+    destroy="Delete a skill, or the copy that took a bundled one's place. For admins.",
+    zip="The skill's folder, as a zip.",
+)
 class Skills(Definitions):
     kind = SKILL
     serializer_class = SkillShape
 
     @extend_schema(request={"application/json": DefinitionText, "multipart/form-data": SkillZip})
     def create(self, request: Request) -> Response:
-        """From the `text` of a SKILL.md, or from a zip sent as `file`."""
+        """Add a skill from the `text` of a SKILL.md, or from a zip sent as `file`. For admins."""
         if "file" not in request.data:
             return super().create(request)
         sent = self.read(SkillZip)

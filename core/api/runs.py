@@ -70,6 +70,7 @@ def created(run: Run) -> Response:
 
 @extend_schema_view(list=reads("Your runs, newest first."), retrieve=reads("A run and its specialists."))
 class Runs(Work):
+    queryset = Run.objects.none()
     serializer_class = RunShape
     filterset_class = queries.RunFilter
 
@@ -166,6 +167,7 @@ class Runs(Work):
     retrieve=reads("One specialist's task, state and report."),
 )
 class AgentRuns(Work):
+    queryset = AgentRun.objects.none()
     serializer_class = AgentRunShape
     filterset_class = queries.AgentRunFilter
 
