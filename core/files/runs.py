@@ -91,7 +91,7 @@ def made_by(run: Run, limit: int) -> list[Made]:
 
 
 def clear_scratch(run_id: int, attempt: str, workspace: str) -> None:
-    """Of an attempt whose sandbox is gone, and whose working folder none will use again. It can be repeated."""
+    """Of an attempt whose sandbox is gone, and whose working folder is done with. It can be repeated."""
     _remove(run_folder(run_id) / "output" / attempt)
     work = run_folder(run_id) / "work" / workspace
     with suppress(FileNotFoundError):
