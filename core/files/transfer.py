@@ -38,7 +38,7 @@ def explain(error: OSError | Refused) -> tuple[int, str]:
 
 def paths(request: HttpRequest, key: str = "path") -> list[str]:
     """From the query, and not by way of `request.GET`, which would spoil a name that is not UTF-8."""
-    query = parse_qs(request.META.get("QUERY_STRING", ""), errors="surrogateescape")
+    query = parse_qs(request.META.get("QUERY_STRING", ""), keep_blank_values=True, errors="surrogateescape")
     return [join(*disk.split(each)) for each in query.get(key, [""])]
 
 

@@ -173,10 +173,10 @@ def test_a_runs_files_are_its_owners_to_read_and_copy(api, other, run, made, fol
     url = f"/api/runs/{run.pk}/files/"
     leave_traps(made / "shared", tmp_path / "outside")
 
-    assert names(api.get(url)) == ["@generalist", "shared"]
+    assert names(api.get(url)) == ["@generalist-1", "shared"]
     everything = unzipped(api.get(f"{url}content/").getvalue())
-    assert everything == {"@generalist/out/report.md": "# Done\n", "shared/count": "3\n"}
-    for path in ("@generalist/.cache/pip", "work/w/out/report.md", "shared/door/secret.txt"):
+    assert everything == {"@generalist-1/out/report.md": "# Done\n", "shared/count": "3\n"}
+    for path in ("@generalist-1/.cache/pip", "work/w/out/report.md", "shared/door/secret.txt"):
         assert api.get(at(f"{url}content/", path)).status_code == 404
     assert api_client(other).get(url).status_code == 404
 

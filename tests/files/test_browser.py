@@ -213,9 +213,9 @@ def test_each_kind_is_previewed_and_none_runs(page, folder):
 
 def test_a_runs_file_is_found_and_copied_to_the_users_own(page, run, made, folder):
     page.goto(f"/runs/{run.pk}/files/")
-    shows(page, "@generalist", "shared")
+    shows(page, "@generalist-1", "shared")
     screenshots(page, "run")
-    for name in ("@generalist", "out", "report.md"):
+    for name in ("@generalist-1", "out", "report.md"):
         page.locator("#listing").get_by_role("link", name=name).click()
     expect(page.locator("article h1")).to_have_text("Done")
     expect(page.get_by_role("link", name="Edit")).to_have_count(0)

@@ -55,7 +55,7 @@ def test_odd_names_pass_through_an_agent_and_outlast_its_scratch_space(room):
         for url in (at(of_run, f"shared/{name}"), at(CONTENT, f"copies/{name}")):
             assert ask(room, "GET", url) == (200, f"{name}\r\n\0".encode())
     assert [ask(room, "GET", at(of_run, f"shared/{name}"))[0] for name in ("link", "pipe")] == [400, 400]
-    kept = {"@generalist/result.txt", *(f"shared/{name}" for name in ODD_NAMES)}
+    kept = {"@generalist-1/result.txt", *(f"shared/{name}" for name in ODD_NAMES)}
     assert set(unzipped(ask(room, "GET", of_run)[1])) == kept
 
 

@@ -127,7 +127,7 @@ def test_a_download_is_never_a_page_or_a_script_of_the_site(web, folder, name):
 def test_the_run_pages_summary_leads_to_each_file(web, other, run, made):
     shared, report = made_by(run, 10)
 
-    assert (shared.path, report.path) == ("shared/count", "@generalist/out/report.md")
+    assert (shared.path, report.path) == ("shared/count", "@generalist-1/out/report.md")
     assert "<h1>Done</h1>" in web.get(report.url).text
     assert web.get(shared.download_url).getvalue() == b"3\n"
     assert [web_client(other).get(url).status_code for url in (report.url, report.download_url)] == [404, 404]
