@@ -24,6 +24,7 @@ from core.sandboxes.models import Host
 class Site(AdminSite):
     site_header = site_title = "Readyroom admin"
     index_title = "Every user's records"
+    enable_nav_sidebar = False  # The lists need the width.
 
     def has_permission(self, request: HttpRequest) -> bool:
         return isinstance(request.user, User) and request.user.is_superuser

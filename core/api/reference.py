@@ -109,7 +109,7 @@ def _route(method: str, path: str, operation: Shape) -> Route:
     ]
     body = operation.get("requestBody", {}).get("content", {})
     forms = {kind: _fields(each["schema"]) for kind, each in body.items()}
-    inputs = [("Query", query), ("Body", forms.get(JSON, []))]
+    inputs = [("Query", query), ("Body", sorted(forms.get(JSON, []), key=lambda field: not field.required))]
     inputs += [(f"Or, as {kind}", fields) for kind, fields in forms.items() if fields != forms.get(JSON)]
     answers = [
         (status, _kind(each["schema"]) if kind == JSON else kind, _name(each.get("schema", {})))

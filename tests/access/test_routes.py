@@ -5,18 +5,15 @@ from django.http import HttpResponse
 from django.urls import path
 
 from core.accounts.actions import add_user
-from core.briefings import actions as briefings
-from core.briefings.models import Briefing
 from core.runs.models import Run
 from tests.access.routes import routes
 from tests.access.walk import ABSENT, IDS, Walker, client_of
-from tests.access.world import ID, owners_work
-from tests.web.fixtures import started
+from tests.access.world import ID, own_run, owners_work
 
 # All that answers someone who is not signed in with anything but a refusal or the way to sign in.
 PUBLIC = {"healthz", "icon", "sign-in", "sign-out", "enter", "join", "api-schema"}
 # An admin's job: the accounts, and Django's admin.
-FOR_ADMINS = ("/admin/", "/settings/users/", "/api/users/")
+FOR_ADMINS = ("/admin/", "/settings/people/", "/api/users/")
 
 
 @pytest.fixture
@@ -31,10 +28,6 @@ def walker(owner):
 
 def has_id(route):
     return bool(set(IDS) & set(route.parts))
-
-
-def own_run(user):
-    return started(briefings.save(Briefing(owner=user, title="Mine", content="@generalist Go."))).pk
 
 
 def faults(route, found):

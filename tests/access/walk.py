@@ -15,7 +15,7 @@ from core.accounts.actions import new_token
 from tests.access.world import COST, FILE, ID, SECRET, TOPIC
 
 # What the parts of an address are filled with. A route with a new kind of part fails until it is here.
-IDS = ("pk", "object_id")
+IDS = ("pk", "id", "object_id")
 PARTS = {
     "handle": "generalist",
     "name": "generalist",
@@ -26,12 +26,24 @@ PARTS = {
     "url": "nothing",
 }
 ABSENT = 9999
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 GIVEAWAYS = (SECRET, str(COST), str(COST / 3))
+
+
+def addresses(route, ids, own_run):
+    unknown = set(route.parts) - {*IDS, *PARTS}
+    assert not unknown, f"Say in tests/access/walk.py what to put for {unknown} in {route.pattern}"
+    with_id = [part for part in route.parts if part in IDS]
+    for pk in ids if with_id else [ID]:
+        yield pk, route.address(PARTS | dict.fromkeys(IDS, pk))
+    if with_id and "/runs/" in route.pattern and own_run != ABSENT:
+        # The caller's own run, with the owner's ids further on and in the query.
+        yield own_run, route.address(PARTS | dict.fromkeys(IDS, ID) | {with_id[0]: own_run})
 
 
 def queries(own_run):
     """None, and then all the ways that a query can name the owner's work, beside the caller's own."""
-    of_owner = dict.fromkeys(("run", "briefing", "user", "owner", "id"), ID)
+    of_owner = dict.fromkeys(("run", "briefing", "panel", "user", "owner", "id"), ID)
     return [
         {},
         {"q": TOPIC, "search": TOPIC, "prefix": TOPIC},
@@ -98,20 +110,15 @@ class Walker:
 
     def visit(self, route, client, own_run=ABSENT, ids=(ID,)):
         found = Findings()
-        unknown = set(route.parts) - {*IDS, *PARTS}
-        assert not unknown, f"Say in tests/access/walk.py what to put for {unknown} in {route.pattern}"
-        for pk in ids if set(IDS) & set(route.parts) else [ID]:
-            path = route.address(PARTS | dict.fromkeys(IDS, pk))
-            for method in (
-                ("GET", "POST", "PUT", "PATCH", "DELETE") if "/admin/" not in path else ("GET", "POST")
-            ):
-                for number, query in enumerate(queries(own_run)):
-                    status = self._ask(client, method, path, query, found)
-                    found.statuses[pk, method, number] = status
-                    # Only the pages about files take a query with a write, and a closed door needs one knock.
-                    if status in (401, 403, 405) or (method != "GET" and "/files/" not in path):
-                        break
-                    if "/admin/" in path:
+        is_admin = route.pattern.startswith("/admin/")
+        for pk, path in addresses(route, ids, own_run):
+            for method in METHODS[:2] if is_admin else METHODS:
+                takes_queries = not is_admin and (method == "GET" or "/files/" in path)
+                for number, query in enumerate(queries(own_run) if takes_queries else [{}]):
+                    status = found.statuses[pk, method, number] = self._ask(
+                        client, method, path, query, found
+                    )
+                    if status in (401, 403, 405):
                         break
         return found
 

@@ -48,6 +48,10 @@ def owners_work():
     return owner
 
 
+def own_run(user):
+    return started(briefings.save(Briefing(owner=user, title="Mine", content="@generalist Go."))).pk
+
+
 def _run(briefing):
     run = started(briefing)
     specialist = specialists.dispatch(run.pk, "first", "generalist", TEXT)

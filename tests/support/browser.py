@@ -97,7 +97,7 @@ def _tab(request, url):
         context.close()
         connections.close_all()
         asyncio._set_running_loop(None)
-    assert not errors
+    assert not errors, errors
 
 
 @contextmanager
