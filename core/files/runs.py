@@ -102,10 +102,6 @@ def clear_scratch(run_id: int, attempt: str, workspace: str) -> None:
             work.rmdir()
 
 
-def remove(run_id: int) -> None:
-    _remove(run_folder(run_id))
-
-
 def _remove(path: Path) -> None:
     """Of a path whose parents' names no agent can change."""
     with suppress(FileNotFoundError), disk.descend(path.parent, []) as folder:

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from core.files.access import matching
 from core.files.runs import made_by
 from core.files.text import MAX_TEXT
 from tests.files.disk import at, fill, leave_traps
@@ -131,3 +132,13 @@ def test_the_run_pages_summary_leads_to_each_file(web, other, run, made):
     assert "<h1>Done</h1>" in web.get(report.url).text
     assert web.get(shared.download_url).getvalue() == b"3\n"
     assert [web_client(other).get(url).status_code for url in (report.url, report.download_url)] == [404, 404]
+
+
+def test_a_path_is_completed_in_any_case_and_never_out_of_the_folder(owner, folder, tmp_path):
+    leave_traps(fill(folder, {"Reports/Übersicht.csv": "", "Reports/.draft": ""}), tmp_path / "outside")
+
+    assert matching(owner.pk, "rep", 10) == ["Reports/"]
+    assert (
+        matching(owner.pk, "Reports/", 10) == matching(owner.pk, "Reports/ü", 10) == ["Reports/Übersicht.csv"]
+    )
+    assert matching(owner.pk, "door/", 10) == matching(owner.pk, "../", 10) == []

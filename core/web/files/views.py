@@ -62,9 +62,8 @@ def pdf(request: SignedIn, place: Place) -> HttpResponseBase:
     response = transfer.send(place.tree, [entry.path], place.name)
     response["Content-Type"] = "application/pdf"
     response["Content-Disposition"] = response["Content-Disposition"].replace("attachment", "inline", 1)
-    response["Content-Security-Policy"] = (
-        "default-src 'none'; frame-ancestors 'self'"  # viewers refuse a sandbox
-    )
+    # With no `sandbox`, in which viewers refuse to work.
+    response["Content-Security-Policy"] = "default-src 'none'; frame-ancestors 'self'"
     return response
 
 
@@ -75,7 +74,7 @@ def edit(request: SignedIn, place: Place) -> HttpResponse:
     try:
         with place.tree.open(path) as file:
             content, version = text.read(file)
-    except FileNotFoundError:  # a new file, or one that went while a draft of it was open
+    except FileNotFoundError:  # a new file
         content, version = "", ""
     context = {"entry": Entry(path, "file", None, None), "text": content, "version": version}
     return render(request, "files/edit.html", _whereabouts(place, path) | context)
