@@ -47,6 +47,12 @@ class MessageAdmin(Record):
     ordering = ["-id"]
 
 
+class ReadMarkAdmin(Record):
+    list_display = ["id", "run", "user", "number"]
+    list_filter = ["user"]
+    search_fields = ["=run__id", "user__username"]
+
+
 class HostAdmin(Record):
     list_display = ["name", "sandbox", "trouble", "seen_at"]
     list_filter = ["sandbox"]

@@ -13,7 +13,7 @@ from django.utils.decorators import method_decorator
 
 from core.accounts.models import ApiToken, SignInLink, SignInTry, User
 from core.admin import accounts, briefings, records, runs
-from core.board.models import Message
+from core.board.models import Message, ReadMark
 from core.briefings.models import Briefing, BriefingVersion
 from core.catalog.models import DefaultModel, ModelSource
 from core.llm.models import ModelCall
@@ -56,6 +56,7 @@ site.register(JournalEntry, records.JournalEntryAdmin)
 site.register(Notice, records.NoticeAdmin)
 site.register(Wait, records.WaitAdmin)
 site.register(Message, records.MessageAdmin)
+site.register(ReadMark, records.ReadMarkAdmin)
 site.register(ModelCall, records.ModelCallAdmin)
 site.register(Host, records.HostAdmin)
 site.register(ModelSource, records.ModelSourceAdmin)

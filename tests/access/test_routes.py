@@ -32,13 +32,15 @@ def has_id(route):
 
 def faults(route, found):
     yield from (f"read: {each}" for each in found.read)
-    yield from (f"changed: {each}" for each in found.changed)
+    yield from (f"changed: {each}, by {route.pattern}" for each in found.changed)
     for (pk, method, query), status in found.statuses.items():
         if status == 500:
             yield f"failed: {method} {route.pattern}, query {query}"
-        if has_id(route) and pk == ID and status < 300:
+        if not has_id(route) or pk != ID:
+            continue
+        if status < 300:
             yield f"answered {status}: {method} {route.pattern}"
-        if has_id(route) and found.statuses.get((ABSENT, method, query), status) != status:
+        if found.statuses.get((ABSENT, method, query), status) != status:
             yield f"tells that the id exists: {method} {route.pattern}"
 
 

@@ -1,5 +1,6 @@
 """Asks a route for the owner's work in every way it takes, and says what was read or changed."""
 
+import copy
 import io
 import json
 import zipfile
@@ -17,7 +18,7 @@ from tests.access.world import COST, FILE, ID, SECRET, TOPIC
 # What the parts of an address are filled with. A route with a new kind of part fails until it is here.
 IDS = ("pk", "id", "object_id")
 PARTS = {
-    "handle": "generalist",
+    "handle": "generalist-1",
     "name": "generalist",
     "number": 1,
     "secret": "0" * 40,
@@ -99,7 +100,7 @@ def text_of(response):
 class Findings:
     statuses: dict = field(default_factory=dict)
     read: set = field(default_factory=set)
-    changed: set = field(default_factory=set)
+    changed: list = field(default_factory=list)
 
 
 class Walker:
@@ -109,34 +110,17 @@ class Walker:
         self.rows, self.files = rows(), files()
 
     def visit(self, route, client, own_run=ABSENT, ids=(ID,)):
-        found = Findings()
-        is_admin = route.pattern.startswith("/admin/")
-        for pk, path in addresses(route, ids, own_run):
-            for method in METHODS[:2] if is_admin else METHODS:
-                takes_queries = not is_admin and (method == "GET" or "/files/" in path)
-                for number, query in enumerate(queries(own_run) if takes_queries else [{}]):
-                    status = found.statuses[pk, method, number] = self._ask(
-                        client, method, path, query, found
-                    )
-                    if status in (401, 403, 405):
-                        break
-        return found
-
-    def _ask(self, client, method, path, query, found):
-        """Each request is undone, so that the next meets the same world."""
-        session = client.cookies.get(settings.SESSION_COOKIE_NAME)
-        session = session and session.value
-        address, body = f"{path}?{urlencode(query, doseq=True)}", "" if method == "GET" else urlencode(BODY)
+        """What it did is undone, so that the next route meets the same world."""
+        found, cookies = Findings(), copy.deepcopy(client.cookies)
         with transaction.atomic():
-            response = client.generic(method, address, body, "application/x-www-form-urlencoded")
-            if any(word in text_of(response).lower() for word in GIVEAWAYS):
-                found.read.add(f"{method} {address}")
-            if change := self._change():
-                found.changed.add(f"{method} {address}: {change}")
+            for pk, path in addresses(route, ids, own_run):
+                for method in METHODS[:2] if path.startswith("/admin/") else METHODS:
+                    for number, status in enumerate(_ask(client, method, path, own_run, found.read)):
+                        found.statuses[pk, method, number] = status
+            found.changed = self._change()
             transaction.set_rollback(True)
-        if session:
-            client.cookies[settings.SESSION_COOKIE_NAME] = session
-        return response.status_code
+        client.cookies = cookies
+        return found
 
     def _change(self):
         now = rows()
@@ -153,6 +137,22 @@ class Walker:
                     touched.add(path.name)
                 path.unlink()
         return sorted(touched)
+
+
+def _ask(client, method, path, own_run, read):
+    """Gives the status for each query, for as long as a query could make a difference."""
+    body, of_files = "" if method == "GET" else urlencode(BODY), "/files/" in path
+    names_a_row = f"/{ID}/" in path or f"/{ABSENT}/" in path
+    for query in queries(own_run) if method == "GET" or of_files else [{}]:
+        address = f"{path}?{urlencode(query, doseq=True)}"
+        response = client.generic(method, address, body, "application/x-www-form-urlencoded")
+        text, status = text_of(response).lower(), response.status_code
+        if any(word in text for word in GIVEAWAYS):
+            read.add(f"{method} {address}")
+        yield status
+        turned_away = status in (401, 403, 405) or "?next=" in response.get("Location", "")
+        if turned_away or (status == 404 and names_a_row and not of_files):
+            return
 
 
 def _is_owners(row):

@@ -7,6 +7,7 @@ from django.db import connection
 
 from core.accounts.actions import add_user, new_token, sign_in_path
 from core.board.actions import post_as_person
+from core.board.models import ReadMark
 from core.briefings import actions as briefings
 from core.briefings.models import Briefing
 from core.files.access import user_folder
@@ -39,6 +40,8 @@ def owners_work():
     briefing = briefings.change(briefing, {"content": f"@generalist {TEXT}, again"})
     (asking, asker), (done, doer), (failed, _) = (_run(briefing) for _ in range(3))
     ask(asker, f"@human {TEXT}?")
+    Run.objects.filter(pk=asking.pk).update(coordinator_report=TEXT)
+    ReadMark.objects.get_or_create(run=asking, user=owner)
     finish(doer, TEXT)
     complete(done, TEXT)
     actions.cancel(failed.pk)

@@ -207,7 +207,9 @@ def test_it_works_in_a_browser_under_the_policy(page, other, run, specialist):
     screenshots(page, "admin-run")
     page.goto(page_of(Briefing, "change", run.briefing_id))
     page.get_by_label("Title:").fill("Recount")
+    assert not page.errors
     check_accessible(page)
+    page.errors.clear()  # axe copies this page's imported stylesheet into an inline one.
     screenshots(page, "admin-briefing")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("#result_list")).to_contain_text("Recount")
