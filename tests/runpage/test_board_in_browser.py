@@ -24,7 +24,9 @@ def test_mentions_are_completed_and_the_board_says_who_was_woken(page, run, spec
     expect(sent).to_contain_text("Woke generalist-2")
     expect(sent).to_contain_text("@nobody is not in this run")
     expect(field).to_have_value("")
-    field.press_sequentially("@al\tstop\n")
+    field.press_sequentially("@al")
+    field.press("Tab")
+    field.press_sequentially("stop\n")
     expect(sent.nth(1)).to_contain_text("Woke coordinator, generalist-1, generalist-2")
 
 
@@ -78,7 +80,9 @@ def test_the_panel_opens_on_the_question_and_counts_what_is_unread(page, briefin
     expect(button).to_be_focused()
 
 
-def test_history_is_paged_and_new_messages_leave_the_reader_in_place(page, run, specialist, owner, monkeypatch):
+def test_history_is_paged_and_new_messages_leave_the_reader_in_place(
+    page, run, specialist, owner, monkeypatch
+):
     monkeypatch.setattr(views, "PAGE", 15)
     for number in range(1, 41):
         post_as_person(run.pk, owner, f"Note {number}")

@@ -9,7 +9,12 @@ from tests.support.browser import check_accessible, screenshots
 from tests.support.play import after, bash, dispatch, heard, play, post
 from tests.support.standin import Failure
 
-REPORT = "# Orders in 2025\n\nSales rose by a **tenth**.\n\n| Product | Sales |\n|---|--:|\n| Tea | 1,204 |\n| Jam | 310 |"
+REPORT = """# Orders in 2025
+
+| Product | Sales |
+|---|--:|
+| Tea | 1,204 |
+"""
 
 
 def test_a_run_is_watched_answered_read_and_followed_up(room, room_page):
@@ -28,7 +33,9 @@ def test_a_run_is_watched_answered_read_and_followed_up(room, room_page):
                 "Tea sold best.",
             ],
             "Check the dates": [
-                lambda request: failures.pop() if failures else after(recovered, "The dates are sound.")(request)
+                lambda request: (
+                    failures.pop() if failures else after(recovered, "The dates are sound.")(request)
+                )
             ],
         },
     )

@@ -7,7 +7,7 @@ const loaders = new WeakMap();
 
 export function refreshLane(lane) {
   if (!loaders.has(lane)) loaders.set(lane, inTurn(() => load(lane)));
-  // The lane stays behind its version, so the stream's next word or opening it again has another try.
+  // After a failure, the next update or opening the lane again has another try.
   loaders.get(lane)().catch((error) => toast(error.message, "bad"));
 }
 

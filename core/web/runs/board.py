@@ -37,6 +37,8 @@ def post(request: SignedIn, run: Run) -> None:
     if len(key) > 200 or not key.isprintable():
         raise Refused("The message's key is not valid. Reload the page.")
     reply_to = number(request.POST.get("reply_to"))
+    if reply_to is None and request.POST.get("reply_to"):
+        raise Refused("To reply, give the number of a message.")
     post_as_person(run.pk, request.user, typed(request, "text"), reply_to=reply_to, key=key)
 
 
@@ -70,7 +72,7 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
     if guest:
         hint = "This run is only logged here."
     elif run.can_follow_up:
-        hint = "Send a follow-up. It opens the run again."
+        hint = "Send a follow-up to reopen the run"
     elif run.is_finished:
         hint = "The run has ended."
     else:
@@ -79,7 +81,7 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
         "run": run_id,
         "last": run.messages.count(),  # counted first: `questions` is right for all up to it
         "questions": list(open_questions(run_id).values_list("number", flat=True)),
-        "people": [{"value": f"@{handle}", "detail": about} for handle, about in people],
+        "people": [{"value": f"@{handle}", "detail": about.partition("\n")[0]} for handle, about in people],
         "hint": hint,
         "closed": guest or (run.is_finished and not run.can_follow_up),
     }

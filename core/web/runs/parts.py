@@ -55,6 +55,8 @@ def parts_of(run_id: int, known: Mapping[str, Part] | None = None) -> dict[str, 
     # The long texts change only along with a status, and are fetched if a template asks.
     run = Run.objects.defer(*LONG_TEXTS).annotate(zone=F("owner__time_zone")).get(pk=run_id)
     specialists = list(run.agent_runs.defer("definition", "task", "report").annotate(gist=Left("task", 160)))
+    for each in specialists:
+        each.gist = each.gist.strip().partition("\n")[0] or each.agent_name
     usage = usage_by_handle([run_id])[run_id]
     spent = total(usage.values())
 
@@ -89,7 +91,9 @@ def _add_lanes(parts: Parts, specialists: list[Any], usage: Mapping[str, object]
         handle: (_state(work), _hold(work), usage[handle], journaled.get(handle), waits[handle])
         for handle, work in agents.items()
     }
-    records = timeline.records(run.pk, [each for each in agents if not parts.has(f"agent-{each}", facts[each])])
+    records = timeline.records(
+        run.pk, [each for each in agents if not parts.has(f"agent-{each}", facts[each])]
+    )
     for handle, work in agents.items():
         id, context = f"agent-{handle}", {}
         if not parts.has(id, facts[handle]):
