@@ -68,7 +68,6 @@ class Model:
     base_url: str = ""
     hosted: bool = False  # The provider itself answers there, not a server that only speaks its format.
     api_key: str = field(default="", repr=False)
-    key_variable: str = ""  # Empty where the key is not the environment's.
     key_advice: str = ""  # What to do if the key is turned down, with no full stop.
     context_window: int | None = None
     max_output_tokens: int | None = None
@@ -133,7 +132,6 @@ def _resolve(name: str, named: dict[str, Entry | str], saved: dict[str, ModelSou
         base_url=url,
         hosted=official or entry.proxy,
         api_key=key.secret,
-        key_variable=key.variable,
         key_advice=key.advice,
         context_window=entry.context_window or (server.context_window if server else None),
         max_output_tokens=entry.max_output_tokens,

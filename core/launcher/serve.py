@@ -97,9 +97,6 @@ def welcome(settings: Environment, sign_in_path: str) -> str:
     else:
         lines.append("For a new sign-in link: ./run sign_in_link")
     if not settings.has_model:
-        lines.append(
-            "To add a model, put OPENAI_API_KEY, ANTHROPIC_API_KEY, GOOGLE_API_KEY or OPENAI_BASE_URL "
-            "in .env and start again."
-        )
+        lines.append(f"To add a model, give a provider's key or a server at {address}/settings/models/")
     lines.append(f"Logs are in {settings.home.path / 'logs'}. Ctrl-C stops Readyroom.")
     return "\n".join(lines)

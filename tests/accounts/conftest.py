@@ -25,11 +25,11 @@ def standin(home, monkeypatch):
 
 
 @pytest.fixture
-def deaf_port():
+def bound_socket():
     """Ours for the length of the test, and not listening."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]
+        yield held
 
 
 @pytest.fixture

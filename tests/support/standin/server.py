@@ -8,7 +8,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.standin import anthropic, chat, gemini, responses
+from tests.support.standin import anthropic, chat, gemini, listing, responses
 from tests.support.standin.script import Failure, Reply, Usage
 from tests.support.standin.wire import Rejected, arguments
 
@@ -33,6 +33,9 @@ class StandIn:
         self.context_window = 1_000_000
         self.needs_key = True
         self.binds_reasoning = False  # Tie Anthropic's signatures to all that came before them.
+        self.models = ["qwen3:8b", "llama4"]
+        self.listing = None  # Status, body and headers, in place of the list of models.
+        self.listings = []  # The path and headers of each request for it.
         self._errors = []
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.standin = self
@@ -147,6 +150,11 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             self.server.connections.discard(self.connection)
 
+    def do_GET(self):
+        standin, received = self.server.standin, {name.lower(): value for name, value in self.headers.items()}
+        standin.listings.append((self.path, received))
+        self.reply(*standin.listing or listing.answer(standin, self.path, received))
+
     def do_POST(self):
         length = int(self.headers.get("Content-Length", 0))
         data = self.rfile.read(length)
@@ -157,6 +165,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not status:
             self.close_connection = True
             return
+        self.reply(status, body, headers)
+
+    def reply(self, status, body, headers):
         kind, text = ("text/html", body) if isinstance(body, str) else ("application/json", json.dumps(body))
         payload = text.encode()
         self.send_response(status)
