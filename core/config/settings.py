@@ -1,16 +1,30 @@
 """Settings, read from the environment that `./run` prepares. See docs/configuration.md."""
 
 import hashlib
+import re
+import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import environ
 from psycopg.conninfo import conninfo_to_dict
 
 env = environ.Env()
+N = TypeVar("N", int, float)
+
+
+def _number(name: str, default: N, least: float = 1) -> N:
+    given = env.ENVIRON.get(name, "")
+    with suppress(ValueError):
+        if least <= (number := type(default)(given or default)) <= 10**9:
+            return number
+    sys.exit(f"{name} is {given!r}. It must be a plain number such as {default}, from {least} to a billion.")
+
 
 BASE_DIR = Path(__file__).resolve().parents[2]
 HOME = Path(env.str("READYROOM_HOME", str(BASE_DIR / "data"))).resolve()
-PORT = env.int("READYROOM_PORT", 8200)
+PORT = _number("READYROOM_PORT", 8200)
 # Not read through `env`, which takes a leading "$" for a reference to another variable.
 SECRET_KEY = env.ENVIRON.get("READYROOM_SECRET_KEY", "")
 # Marks what is ours in a Docker engine or a Redis that others use too.
@@ -18,26 +32,26 @@ INSTALLATION = hashlib.sha256(f"{SECRET_KEY}:{HOME}".encode()).hexdigest()[:12]
 HOST_NAME = env.str("READYROOM_HOST", "local")
 
 DEFAULT_MODEL = env.str("READYROOM_MODEL", "")
-MODEL_TIMEOUT_SECONDS = env.int("READYROOM_MODEL_TIMEOUT_SECONDS", 600)
-MODEL_RETRY_SECONDS = env.int("READYROOM_MODEL_RETRY_SECONDS", 900)
+MODEL_TIMEOUT_SECONDS = _number("READYROOM_MODEL_TIMEOUT_SECONDS", 600)
+MODEL_RETRY_SECONDS = _number("READYROOM_MODEL_RETRY_SECONDS", 900, least=0)
 
 SANDBOX = env.str("READYROOM_SANDBOX", "")
-SANDBOX_MEMORY_MB = env.int("READYROOM_SANDBOX_MEMORY_MB", 1024)
-SANDBOX_CPUS = env.float("READYROOM_SANDBOX_CPUS", 2)
-SANDBOX_PROCESSES = env.int("READYROOM_SANDBOX_PROCESSES", 256)
+SANDBOX_MEMORY_MB = _number("READYROOM_SANDBOX_MEMORY_MB", 1024)
+SANDBOX_CPUS = _number("READYROOM_SANDBOX_CPUS", 2.0, least=0.01)
+SANDBOX_PROCESSES = _number("READYROOM_SANDBOX_PROCESSES", 256)
 AGENT_BASE = env.str("READYROOM_AGENT_BASE", "")
-MAX_CONTAINERS = env.int("READYROOM_MAX_CONTAINERS", 10)
+MAX_CONTAINERS = _number("READYROOM_MAX_CONTAINERS", 10)
 # The folder is what sandboxes mount; the socket's name may lead there by a shorter way.
 GATEWAY_DIR = HOME / "sockets" / "gateway"
 GATEWAY_SOCKET = env.str("READYROOM_GATEWAY_SOCKET", str(GATEWAY_DIR / "gateway.sock"))
 
-MAX_RUN_SECONDS = env.int("READYROOM_MAX_RUN_SECONDS", 6 * 3600)
-MAX_SPECIALIST_SECONDS = env.int("READYROOM_MAX_SPECIALIST_SECONDS", 3600)
-MAX_COMMAND_SECONDS = env.int("READYROOM_MAX_COMMAND_SECONDS", 600)
-MAX_COORDINATORS = env.int("READYROOM_MAX_COORDINATORS", 64)
-MAX_STEPS = env.int("READYROOM_MAX_STEPS", 500)
-MAX_DISPATCHES = env.int("READYROOM_MAX_DISPATCHES", 100)
-SUSPEND_AFTER_SECONDS = env.int("READYROOM_SUSPEND_AFTER_SECONDS", 55)
+MAX_RUN_SECONDS = _number("READYROOM_MAX_RUN_SECONDS", 6 * 3600)
+MAX_SPECIALIST_SECONDS = _number("READYROOM_MAX_SPECIALIST_SECONDS", 3600)
+MAX_COMMAND_SECONDS = _number("READYROOM_MAX_COMMAND_SECONDS", 600)
+MAX_COORDINATORS = _number("READYROOM_MAX_COORDINATORS", 64)
+MAX_STEPS = _number("READYROOM_MAX_STEPS", 500)
+MAX_DISPATCHES = _number("READYROOM_MAX_DISPATCHES", 100)
+SUSPEND_AFTER_SECONDS = _number("READYROOM_SUSPEND_AFTER_SECONDS", 55, least=0)
 
 # libpq reads the URL, so that it means here what it means to psql.
 _database = conninfo_to_dict(env.str("DATABASE_URL", "postgres:///readyroom"))
@@ -75,7 +89,10 @@ USE_I18N = False
 
 ROOT_URLCONF = "core.config.urls"
 LOCAL_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-ALLOWED_HOSTS = LOCAL_HOSTS + env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
+ALLOWED_HOSTS = LOCAL_HOSTS + [
+    re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", given)  # People paste whole addresses.
+    for given in env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
+]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "core.web.middleware.security_headers",
@@ -108,7 +125,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
-MAX_UPLOAD_MB = env.int("READYROOM_MAX_UPLOAD_MB", 10_240)
+MAX_UPLOAD_MB = _number("READYROOM_MAX_UPLOAD_MB", 10_240)
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "/sign-in/"
 LOGIN_REDIRECT_URL = "/"

@@ -1,6 +1,7 @@
 """The middleware, the error pages, and the manual of settings."""
 
 import re
+import runpy
 
 import pytest
 from django.conf import settings
@@ -59,6 +60,25 @@ def test_htmx_is_sent_to_sign_in_as_a_whole_page(client, db):
 @pytest.mark.parametrize("secure", [False, True])
 def test_cookies_are_secure_over_https(client, db, secure):
     assert bool(client.get("/sign-in/", secure=secure).cookies[settings.CSRF_COOKIE_NAME]["secure"]) == secure
+
+
+def settings_with(monkeypatch, name, value):
+    monkeypatch.setenv(f"READYROOM_{name}", value)
+    return runpy.run_path(settings.BASE_DIR / "core/config/settings.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("MAX_RUN_SECONDS", "6h"), ("MAX_STEPS", "1,000"), ("MAX_CONTAINERS", "0"), ("SANDBOX_CPUS", "nan")],
+)
+def test_a_bad_number_stops_the_start_by_name(monkeypatch, name, value):
+    with pytest.raises(SystemExit, match=f"READYROOM_{name} is '{value}'"):
+        settings_with(monkeypatch, name, value)
+
+
+def test_hosts_as_people_write_them(monkeypatch):
+    read = settings_with(monkeypatch, "ALLOWED_HOSTS", "https://room.test/, box:8443 [fd00::1]")
+    assert read["ALLOWED_HOSTS"][3:] == ["room.test", "box", "[fd00::1]"]
 
 
 def test_every_variable_is_in_the_manual():

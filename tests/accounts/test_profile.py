@@ -59,19 +59,21 @@ def test_the_browsers_zone_serves_until_one_is_chosen(web, owner):
 
 
 def test_a_token_is_shown_once_stored_hashed_and_revoked_only_by_its_owner(web, admin_web):
-    made = web.post("/settings/tokens/", {"name": "Nightly"})
+    made = web.post("/settings/tokens/", {"name": "Weekly"})
     secret = re.search(r'id="secret" value="(\w+)"', made.text)[1]
     assert "no-store" in made["Cache-Control"]
     script = Client(headers={"Authorization": f"Token {secret}"})
     assert script.get("/api/users/me/").json()["username"] == "owner"
 
     later = web.get("/settings/tokens/").text
-    assert "Nightly" in later
+    assert "Weekly" in later
     assert "Never used" not in later
-    assert secret not in str([later, *ApiToken.objects.values(), *map(Session.get_decoded, Session.objects.all())])
+    assert secret not in str(
+        [later, *ApiToken.objects.values(), *map(Session.get_decoded, Session.objects.all())]
+    )
 
     revoke = f"/settings/tokens/{ApiToken.objects.get().pk}/revoke/"
-    assert "Nightly" not in admin_web.get("/settings/tokens/").text
+    assert "Weekly" not in admin_web.get("/settings/tokens/").text
     assert admin_web.post(revoke).status_code == 404
     assert web.post(revoke).status_code == 302
     assert script.get("/api/users/me/").status_code == 401
