@@ -39,7 +39,7 @@ class Site(AdminSite):
         return redirect_to_login(request.GET.get("next", "/admin/"))
 
     def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return redirect("password")
+        return redirect("settings")
 
 
 site = Site()

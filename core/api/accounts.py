@@ -36,7 +36,9 @@ class Invitation(serializers.Serializer[Any]):
 
 
 class Invited(UserShape):
-    link = serializers.URLField(help_text="Whoever has it can choose the password, once. It is not shown again.")
+    link = serializers.URLField(
+        help_text="Whoever has it can choose the password, once. It is not shown again."
+    )
 
 
 class Standing(serializers.Serializer[Any]):

@@ -47,7 +47,9 @@ class Models(viewsets.GenericViewSet[Any]):
         if request.method == "PUT":
             require_admin(caller(request))
             model_actions.choose_default(**checked(DefaultShape, request.data))
-        return Response({"name": model_names.default_model(), "is_automatic": not model_store.chosen_default()})
+        return Response(
+            {"name": model_names.default_model(), "is_automatic": not model_store.chosen_default()}
+        )
 
 
 class SourceShape(serializers.Serializer[Any]):

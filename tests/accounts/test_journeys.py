@@ -11,6 +11,7 @@ from core.sandboxes import health
 from core.sandboxes.models import Host
 from tests.accounts.conftest import PASSWORD
 from tests.support.browser import check_accessible, screenshots, sign_in
+from tests.support.play import dispatch, echo, play
 
 
 def look(tab, name):
@@ -42,6 +43,7 @@ def test_from_the_first_link_to_a_password_and_a_time_zone(visitor):
     visitor.get_by_label("Password").fill("wrong")
     visitor.keyboard.press("Enter")
     expect(visitor.get_by_role("alert")).to_contain_text("do not match")
+    expect(visitor.get_by_label("Password")).to_be_focused()
     look(visitor, "sign-in")
     visitor.get_by_label("Password").fill(PASSWORD)
     visitor.keyboard.press("Enter")
@@ -145,3 +147,28 @@ def test_the_status_page_keeps_itself_up_to_date(page):
     page.clock.run_for(5000)
     expect(page.get_by_role("heading", name="Runs cannot start")).to_be_visible()
     look(page, "status")
+    page.route("**/settings/status/", lambda route: route.abort())
+    page.clock.run_for(5000)
+    expect(page.get_by_text("The status cannot be fetched")).to_be_visible()
+    expect(sandbox).to_be_hidden()
+    page.errors.clear()
+
+
+def test_a_server_saved_in_the_browser_serves_the_worker_and_the_gateway(room, room_page, standin):
+    standin.key = "known-only-to-settings"
+    standin.script = play(coordinator=[dispatch("count"), echo], count=["Three."])
+    room_page.goto("/settings/models/add/")
+    room_page.get_by_label("Name", exact=True).fill("box")
+    room_page.get_by_label("Address").fill(standin.url)
+    room_page.get_by_label("API key").fill(standin.key)
+    press(room_page, "Test and save")
+    expect(room_page.get_by_text("box answers")).to_be_visible()
+
+    run = room.carry_out(model="box:llama4")
+
+    assert (run["status"], "Three." in run["coordinator_report"]) == ("completed", True)
+    assert standin.key not in room.logs()
+    room_page.goto("/settings/status/")
+    for part in ("Worker", "Sandbox", "Gateway"):
+        expect(room_page.get_by_role("listitem").filter(has_text=part)).to_contain_text("Working")
+    room.sql("DELETE FROM core_modelsource")  # Other tests share the room.

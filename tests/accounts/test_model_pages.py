@@ -64,7 +64,9 @@ def test_a_servers_model_names_stay_text(admin_web, standin):
 def test_servers_and_the_default_by_api(admin_api, standin):
     path, default = "/api/model-sources/box/", "/api/models/default/"
     assert "wants a key" in admin_api.put(path, {"base_url": standin.url}).json()["key"][0]
-    assert admin_api.put(path, {"base_url": standin.url, "key": standin.key}).json()["models"] == standin.models
+    assert (
+        admin_api.put(path, {"base_url": standin.url, "key": standin.key}).json()["models"] == standin.models
+    )
     standin.models = ["fresh"]
     assert admin_api.post(f"{path}test/").json()["models"] == ["fresh"]
     assert "Did you mean 'box:fresh'" in admin_api.put(default, {"name": "boxx:fresh"}).json()["detail"]

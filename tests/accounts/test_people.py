@@ -79,7 +79,9 @@ def test_people_by_api(admin_api, other):
     # In a form, a boolean that is left out must not count as false.
     changed = admin_api.patch(path, {"is_active": "false"}, format="multipart").json()
     assert (changed["is_admin"], changed["is_active"]) == (True, False)
-    assert [user["id"] for user in admin_api.get("/api/users/?is_active=true").json()["results"]] == [other.pk]
+    assert [user["id"] for user in admin_api.get("/api/users/?is_active=true").json()["results"]] == [
+        other.pk
+    ]
     assert "last admin" in admin_api.patch(f"/api/users/{other.pk}/", {"is_admin": False}).json()["detail"]
 
 

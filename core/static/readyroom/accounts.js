@@ -32,6 +32,10 @@ if (secret) {
   history.replaceState(null, "", secret.dataset.shownOnce);
 }
 
+const toFault = () => document.querySelector("[aria-invalid=true], [role=alert] ~ .field [type=password]")?.focus();
+toFault();
+on("htmx:afterRequest", "#source", toFault);
+
 on("submit", "form[data-slow]", (form) => {
   const button = form.querySelector("button");
   button.ariaDisabled = true;

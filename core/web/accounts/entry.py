@@ -52,7 +52,7 @@ def enter(request: HttpRequest, secret: str) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @never_cache
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only choosing the password uses the link up, since chat and mail programs open links to preview them."""
+    """Only choosing the password uses the link up, since chat programs open links to preview them."""
     link = access.live_link(secret)
     if link:
         form = NewPassword(link.user, posted(request))

@@ -92,7 +92,9 @@ def edit(request: SignedIn, name: str = "") -> HttpResponse:
         with refusals_in(form):
             given = {"name": name} | form.cleaned_data
             if not source and (taken := known.get(model_actions.tidy_name(given["name"]))):
-                raise forms.ValidationError({"name": f"There is already a {taken.name}. Choose another name."})
+                raise forms.ValidationError(
+                    {"name": f"There is already a {taken.name}. Choose another name."}
+                )
             saved = model_actions.save_source(**given)
             _tell(request, _source(request, saved.name), saved.problem, "Saved. ")
             # With htmx a refused form keeps the key as typed, though the answer never holds it.

@@ -21,7 +21,7 @@ class Profile(forms.Form):
     time_zone = forms.CharField(
         max_length=64,
         required=False,
-        widget=forms.TextInput({"list": "zones", "autocomplete": "off", "placeholder": "UTC", **VERBATIM}),
+        widget=forms.TextInput({"list": "zones", "autocomplete": "off", **VERBATIM}),
         help_text="Every time is shown in it. A city is enough.",
     )
 
@@ -29,7 +29,7 @@ class Profile(forms.Form):
 class NewToken(forms.Form):
     name = forms.CharField(
         max_length=100,
-        widget=forms.TextInput({"placeholder": "What it is for, such as Nightly script", "autocomplete": "off"}),
+        widget=forms.TextInput({"placeholder": "Token name", "autocomplete": "off"}),
     )
 
 
@@ -46,7 +46,12 @@ def profile(request: SignedIn) -> HttpResponse:
             actions.save_profile(request.user, **form.cleaned_data)
             messages.success(request, "Profile saved.")
             return redirect("settings")
-    context = {"form": form, "password": password, "zones": sorted(access.time_zones()), "person": request.user}
+    context = {
+        "form": form,
+        "password": password,
+        "zones": sorted(access.time_zones()),
+        "person": request.user,
+    }
     return render(request, "accounts/profile.html", context)
 
 

@@ -14,5 +14,9 @@ def answer(standin, path, headers):
     if wire is gemini:
         return 200, {"models": [{"name": f"models/{name}"} for name in standin.models]}, {}
     if wire is anthropic:
-        return 200, {"data": [{"type": "model", "id": name} for name in standin.models], "has_more": False}, {}
+        return (
+            200,
+            {"data": [{"type": "model", "id": name} for name in standin.models], "has_more": False},
+            {},
+        )
     return 200, {"object": "list", "data": [{"object": "model", "id": name} for name in standin.models]}, {}
