@@ -28,7 +28,7 @@ def files_of(user_id: int) -> Tree:
 
 
 def matching(user_id: int, prefix: str, limit: int) -> list[str]:
-    """Paths that complete `prefix` by one name, as a shell's would, but in any case. A folder's ends in `/`."""
+    """Paths that complete `prefix` by one name, as in a shell but in any case. A folder's ends in `/`."""
     folder, _, start = prefix.lstrip("/").rpartition("/")
     start = folded(start)
     try:
