@@ -2,6 +2,8 @@ import json
 from decimal import Decimal
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from core.llm.models import ModelCall
 from core.runs import specialists
@@ -41,11 +43,16 @@ def test_one_unknown_price_makes_the_cost_unknown(api, run, specialist):
     assert (shown["cost"], shown["agent_runs"][0]["cost"]) == (None, 0)
 
 
-def test_a_list_takes_the_same_queries_at_any_length(api, briefing, django_assert_num_queries):
+def test_a_list_takes_the_same_queries_at_any_length(
+    api, briefing, run, specialist, django_assert_num_queries
+):
+    api.get("/api/runs/")  # The token's first use is noted.
+    with CaptureQueriesContext(connection) as for_one:
+        api.get("/api/runs/")
     for _ in range(5):
         specialists.dispatch(started(briefing).pk, "key", "generalist", "Go.")
-    with django_assert_num_queries(5):
-        assert api.get("/api/runs/").data["count"] == 5
+    with django_assert_num_queries(len(for_one)):
+        assert api.get("/api/runs/").data["count"] == 6
 
 
 def test_stop_and_continue(api, run, specialist):

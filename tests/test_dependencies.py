@@ -1,0 +1,65 @@
+"""pyproject.toml names what the code imports, and the pinned files hold exactly what that needs."""
+
+import ast
+import sys
+import tomllib
+from importlib import metadata
+
+from django.conf import settings
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+ROOT = settings.BASE_DIR
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+NAMED, FOR_DEVELOPERS = PROJECT["project"]["dependencies"], PROJECT["dependency-groups"]["dev"]
+# Settings or a command line name these, and no import does.
+NOT_IMPORTED = {"httptools", "uvicorn", "uvloop", "whitenoise"}
+
+
+def names(requirements):
+    return {canonicalize_name(Requirement(each).name) for each in requirements}
+
+
+def pinned(file):
+    return names((ROOT / file).read_text().split())
+
+
+def needed(requirements):
+    """With all that they bring, on the oldest Python that is supported."""
+    here = {"python_version": "3.11", "python_full_version": "3.11.0"}
+    seen, left = set(), [Requirement(each) for each in requirements]
+    while left:
+        wanted = left.pop()
+        assert metadata.version(wanted.name) in wanted.specifier, wanted
+        for extra in ("", *wanted.extras):
+            if (key := (canonicalize_name(wanted.name), extra)) not in seen:
+                seen.add(key)
+                brought = map(Requirement, metadata.requires(wanted.name) or [])
+                left += [
+                    one for one in brought if not one.marker or one.marker.evaluate(here | {"extra": extra})
+                ]
+    return {name for name, _ in seen}
+
+
+def imported():
+    modules = set()
+    for path in (*ROOT.glob("core/**/*.py"), *ROOT.glob("agent_tools/*.py")):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                modules |= {each.name for each in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                modules.add(node.module)
+    return {name.partition(".")[0] for name in modules} - {*sys.stdlib_module_names, "core", "agent_tools"}
+
+
+def test_what_is_imported_is_named_and_what_is_named_is_used():
+    providers = metadata.packages_distributions()
+    used = {module: names(providers[module]) for module in imported()}
+    # psycopg's pool is an extra of it.
+    assert {module for module, packages in used.items() if not packages & names(NAMED)} <= {"psycopg_pool"}
+    assert names(NAMED) - set().union(*used.values()) == NOT_IMPORTED
+
+
+def test_the_pins_are_all_that_is_needed_and_no_more():
+    assert pinned("requirements.txt") == needed(NAMED)
+    assert pinned("requirements-dev.txt") == needed(FOR_DEVELOPERS) - needed(NAMED)
