@@ -34,7 +34,8 @@ class Record(Admin):
     """What only the platform's own actions may write."""
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        return [field.name for field in self.opts.fields if field.name not in SECRETS]
+        names = [field.name for field in self.opts.fields if field.name not in SECRETS]
+        return sorted(names, key=lambda name: name not in self.list_display)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

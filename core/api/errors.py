@@ -11,9 +11,16 @@ from rest_framework.views import exception_handler
 
 from core.lib.db import DATABASE_AWAY
 from core.lib.errors import Refused
+from core.lib.fields import storable
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    if response := _answer(error, context):
+        response.data = storable(response.data)  # A refusal may quote half an emoji, which is not UTF-8.
+    return response
+
+
+def _answer(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refused):
         return Response({"detail": str(error)}, status=400)
     if isinstance(error, DATABASE_AWAY):

@@ -13,24 +13,28 @@ IN_QUERIES = ["", "-1", "1e400", "9" * 30, "NaN", "0001-01-01T00:00+14:00", "999
 IN_BODIES = [None, "", -1, 10**30, [], {"a": 1}, "a\0b", "\ud83d", "x" * 300, "0001-01-01T00:00+14:00"]
 
 
-def slips(path, operation):
+def slips(path, operation, tried):
     """Addresses and bodies, each with one thing wrong."""
     address = path.format(id=ID, name="generalist")
     if "{id}" in path:
         yield from ((path.format(id=wrong), {}) for wrong in ("None", "9" * 30))
-    for name in (each["name"] for each in operation.get("parameters", []) if each["in"] == "query"):
-        yield from ((f"{address}?{urlencode({name: value})}", {}) for value in IN_QUERIES)
-    if body := operation.get("requestBody", {}).get("content", {}).get(JSON):
+    for each in operation.get("parameters", []):
+        if each["in"] == "query" and each not in tried:  # Many routes share `page` and its like.
+            tried.append(each)
+            yield from ((f"{address}?{urlencode({each['name']: value})}", {}) for value in IN_QUERIES)
+    body = operation.get("requestBody", {}).get("content", {}).get(JSON)
+    if body and body not in tried:
+        tried.append(body)
         shape = schema()["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]
         sound = dict.fromkeys(shape.get("required", []), "1")
         yield from ((address, sound | {name: value}) for name in shape["properties"] for value in IN_BODIES)
 
 
 def test_no_slip_is_a_server_error_and_each_refusal_says_why(db):
-    client, failed = client_of(owners_work()), []
+    client, failed, tried = client_of(owners_work()), [], []
     for path, operations in schema()["paths"].items():
         for method, operation in operations.items():
-            for address, body in slips(path, operation):
+            for address, body in slips(path, operation, tried):
                 with transaction.atomic():
                     answer = client.generic(method.upper(), address, json.dumps(body), JSON)
                     transaction.set_rollback(True)
