@@ -43,7 +43,7 @@ class Kind:
         return self.folder / self.layout.format(name.replace("/", " "))
 
     def is_bundled(self, name: str) -> bool:
-        return os.path.exists(self.bundled_folder / self.layout.format(name))
+        return os.path.lexists(self.bundled_folder / self.layout.format(name))
 
     def find(self, name: str, file: str = "") -> Definition | None:
         """`file` tells apart two agents that claim one name."""

@@ -1,5 +1,8 @@
 """Writes agent files and skills into a test's home."""
 
+import io
+from zipfile import ZIP_DEFLATED, ZipFile
+
 from core.catalog.agents import all_agents
 from core.catalog.skills import all_skills
 
@@ -31,3 +34,12 @@ def load_skill(home, content, folder="maps"):
 
 def errors(definition):
     return [(problem.line, problem.message) for problem in definition.problems if problem.is_error]
+
+
+def zipped(members):
+    archive = io.BytesIO()
+    with ZipFile(archive, "w", ZIP_DEFLATED) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    archive.seek(0)
+    return archive
