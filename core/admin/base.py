@@ -14,7 +14,7 @@ class Admin(admin.ModelAdmin):
     show_full_result_count = False
     list_per_page = 50
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         return SECRETS.isdisjoint(lookup.split("__")) and super().lookup_allowed(lookup, value, request)
 
     def for_each(

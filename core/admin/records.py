@@ -68,7 +68,9 @@ class ModelSourceAdmin(Record):
 
 
 class DefaultModelAdmin(Record):
-    list_display = list_filter = search_fields = ["name"]
+    list_display = ["name"]
+    list_filter = ["name"]
+    search_fields = ["name"]
 
 
 class LogEntryAdmin(Record):

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from core.accounts import access, actions
 from core.accounts.models import ApiToken, User
-from core.api.base import caller, checked
+from core.api.base import caller, checked, described
 from core.api.model_settings import AdminsOnly, Models, ModelSources
 from core.sandboxes.status import checks
 
@@ -46,6 +46,7 @@ class Standing(serializers.Serializer[Any]):
     is_active = serializers.BooleanField(source="active", allow_null=True, default=None)
 
 
+@described(list="Every user. For admins.", retrieve="One user. For admins.")
 class Users(viewsets.ReadOnlyModelViewSet[User]):
     """For admins, except `me`."""
 
@@ -110,6 +111,12 @@ class NewToken(TokenShape):
         fields = [*TokenShape.Meta.fields, "token"]
 
 
+@described(
+    list="Your API tokens, without their secrets.",
+    retrieve="One of your tokens.",
+    create="Make a token. The answer is the only place that shows it.",
+    destroy="Revoke a token.",
+)
 class Tokens(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[ApiToken]):
     """The caller's own API tokens."""
 

@@ -68,7 +68,7 @@ class Restoring(serializers.Serializer[Any]):
     duplicate="Save a copy of the briefing.",
     launch="Start a run of the briefing.",
 )
-class Briefings(viewsets.ModelViewSet[Briefing]):
+class Briefings(viewsets.ModelViewSet[Any]):
     serializer_class = BriefingShape
     filterset_fields = ["is_active", "is_archived"]
     queryset = Briefing.objects.none()
@@ -90,7 +90,7 @@ class Briefings(viewsets.ModelViewSet[Briefing]):
     @action(detail=True, filter_backends=[])
     def versions(self, request: Request, pk: str) -> Response:
         """The briefing's versions, newest first."""
-        page = self.paginate_queryset(self.get_object().versions.all())
+        page: Any = self.paginate_queryset(self.get_object().versions.all())
         return self.get_paginated_response(VersionShape(page, many=True).data)
 
     @extend_schema(request=Restoring)

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts.access import ADMINS_ONLY, require_admin
-from core.api.base import caller, checked
+from core.api.base import caller, checked, described
 from core.catalog import model_actions, model_names, model_store
 from core.catalog.model_access import Source, sources_for
 
@@ -67,12 +67,18 @@ class SourceShape(serializers.Serializer[Any]):
     tested_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
 
+@described(
+    list="The providers `openai`, `anthropic` and `google`, and servers under other names. For admins.",
+    retrieve="One provider or server. Its key is never shown.",
+    destroy="Remove a server, or a provider's saved key.",
+)
 class ModelSources(viewsets.GenericViewSet[Any]):
     """For admins: the providers `openai`, `anthropic` and `google`, and servers under any other name."""
 
     serializer_class = SourceShape
     permission_classes = [AdminsOnly]
     lookup_field = "name"
+    lookup_value_regex = "[^/]+"
     pagination_class = None
     filter_backends = []
 

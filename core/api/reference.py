@@ -15,6 +15,7 @@ from core.api.schema import JSON, schema
 FIRST, LAST = ["briefings", "runs", "agent-runs", "files", "agents", "skills"], "about"
 TONES = {"get": "busy", "post": "good", "put": "warn", "patch": "warn", "delete": "bad"}
 BLANKS = {"integer": 1, "number": 1, "boolean": True}
+FORMATS = {"date-time": "time", "binary": "bytes"}
 BYTES = "application/octet-stream"
 
 Shape = dict[str, Any]
@@ -64,7 +65,7 @@ def _kind(shape: Shape) -> str:
         return f"list of {_kind(whole['items'])}"
     if "/Paginated" in shape.get("$ref", ""):
         return f"page of {_name(shape)}"
-    plain = {"date-time": "time", "binary": "bytes"}.get(whole.get("format", ""), whole.get("type", "any"))
+    plain = FORMATS.get(whole.get("format", "")) or str(whole.get("type", "any"))
     return (_name(shape) or plain) + " or null" * bool(whole.get("nullable"))
 
 

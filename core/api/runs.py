@@ -150,7 +150,7 @@ class Runs(Work):
     def register(self, request: Request) -> Response:
         """Log work that an outside agent did, or has begun. A retry gives the same run."""
         given = checked(shapes.GuestRun, request.data)
-        outcome = {name: given.pop(name) for name in shapes.GuestOutcome().fields if name in given}
+        outcome = {name: given.pop(name) for name in shapes.GuestOutcome().get_fields() if name in given}
         return created(guests.register(caller(request), guests.Work(**given), guests.Outcome(**outcome)))
 
     @extend_schema(request=shapes.GuestOutcome)

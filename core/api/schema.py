@@ -23,7 +23,7 @@ REFUSED = {
 }
 
 
-class Token(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class Token(OpenApiAuthenticationExtension):
     target_class = "core.api.base.TokenAuthentication"
     name = "token"
 
@@ -33,7 +33,7 @@ class Token(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
 
 
 class AutoSchema(openapi.AutoSchema):
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         """The method's own docstring. That of its class is about the code, or about several routes."""
         method = getattr(self.view, getattr(self.view, "action", self.method.lower()))
         return " ".join((method.__doc__ or "").split())
@@ -88,7 +88,7 @@ def complete(result: dict[str, Any], **_: Any) -> dict[str, Any]:
 
 @cache
 def schema() -> dict[str, Any]:
-    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    return SchemaGenerator().get_schema(public=True)
 
 
 @login_not_required

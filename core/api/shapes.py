@@ -34,11 +34,12 @@ class WorkShape(serializers.ModelSerializer[Any]):
 
     def usage_in(self, run_id: int) -> dict[str, Usage]:
         """Read once for the whole response."""
-        if "usage" not in self.context:
+        kept: Any = self.context
+        if "usage" not in kept:
             shown: Any = self.root.instance
             rows = shown if isinstance(shown, list) else [shown]
-            self.context["usage"] = usage_by_handle({getattr(row, "run_id", row.pk) for row in rows})
-        return self.context["usage"][run_id]
+            kept["usage"] = usage_by_handle({getattr(row, "run_id", row.pk) for row in rows})
+        return kept["usage"][run_id]
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         if isinstance(instance, Run):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from core.api.schema import schema
 from tests.access.routes import PART, routes
-from tests.access.walk import PARTS, client_of
+from tests.access.walk import client_of
 from tests.access.world import ID, TOPIC, owners_work
 from tests.support.browser import PHONE, check_accessible, screenshots
 
@@ -64,7 +64,9 @@ def test_real_answers_have_the_shapes_that_it_gives(db):
     client, components = client_of(owner), strict(schema()["components"])
     for (path, method), operation in operations().items():
         if method == "get" and (shape := operation["responses"]["200"]["content"].get("application/json")):
-            name = "csv-profile" if "/skills/" in path else PARTS["name"]
+            name = {"skills": "csv-profile", "model-sources": "openai"}.get(
+                operation["tags"][0], "generalist"
+            )
             answer = client.get(path.format(id=ID, name=name), {"q": TOPIC})
             assert answer.status_code == 200, path
             whole = strict(shape["schema"]) | {"components": components, "title": path}
