@@ -82,7 +82,7 @@ class AppendSlash(CommonMiddleware):
 class SignInRequired(LoginRequiredMiddleware):
     """Every view needs a session unless it says otherwise. With Postgres away the answer is 503."""
 
-    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:  # type: ignore[override]
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
         try:
             refusal = super().process_view(request, *view)
             _enter_time_zone(request)

@@ -80,6 +80,7 @@ def test_whatever_else_is_in_the_folder_breaks_nothing(home):
     }
 
 
+@pytest.mark.django_db
 def test_an_agent_is_unusable_until_its_provider_has_a_key(home, monkeypatch):
     agent = load_agent(home, agent_text("model: claude-sonnet-4-5"))
     assert "ANTHROPIC_API_KEY" in agent.unusable
@@ -89,6 +90,7 @@ def test_an_agent_is_unusable_until_its_provider_has_a_key(home, monkeypatch):
     assert find_agent("writer").model == "claude-sonnet-4-5"
 
 
+@pytest.mark.django_db
 def test_check_agents_fails_on_errors_only(home):
     path = load_agent(home, agent_text("memory: true")).path
     call_command("check_agents", stdout=(output := io.StringIO()))

@@ -4,6 +4,8 @@ import pytest
 
 from core.catalog.model_names import LITERAL, default_model, offered, problem, resolve
 
+pytestmark = pytest.mark.django_db
+
 LOCAL = '[local]\nmodel = "qwen3:8b"\nbase_url = "http://127.0.0.1:11434/v1"\n'
 
 

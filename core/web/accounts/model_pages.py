@@ -1,5 +1,7 @@
 """Settings → Models. Anyone sees which models can be used; only admins see or change where they come from."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -90,7 +92,7 @@ def edit(request: SignedIn, name: str = "") -> HttpResponse:
     form = _form(source, posted(request))
     if form.is_valid():
         with refusals_in(form):
-            given = {"name": name} | form.cleaned_data
+            given: dict[str, Any] = {"name": name, **form.cleaned_data}
             if not source and (taken := known.get(model_actions.tidy_name(given["name"]))):
                 raise forms.ValidationError(
                     {"name": f"There is already a {taken.name}. Choose another name."}
