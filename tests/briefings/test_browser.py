@@ -46,7 +46,8 @@ def test_writing_with_completion_and_a_preview(page, owner):
     page.keyboard.press("Control+s")
     expect(page.get_by_role("alert")).to_contain_text("Give the briefing a title")
     page.keyboard.type("Sales")
-    page.get_by_label("Model", exact=True).select_option(label="Another model…")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    page.get_by_label("Model", exact=True).select_option(label="Other…")
     page.get_by_label("Name of another model").fill("claude-haiku-4-5")
     expect(page.locator("#checks")).to_contain_text("Set ANTHROPIC_API_KEY")
     screenshots(page, "editor-refused")
@@ -169,3 +170,15 @@ def test_the_tour_really_profiles_its_file(room, room_page):
     assert f"Duplicate rows: {len(rows) - len(set(rows))}." in run["coordinator_report"]
     room_page.goto(launched.url)
     screenshots(room_page, "tour")
+
+
+def test_the_templates_that_need_no_key_run(room):
+    for name in ("left twin.csv", "right twin.csv"):
+        (room.files / name).write_text("fruit,kilos\nquince,3\n")
+    runs = [
+        room.begin(examples.example(slug).content, "literal") for slug in ("profile-tables", "take-stock")
+    ]
+    profile, stock = (room.outcome(run)["coordinator_report"] for run in runs)
+    assert "## `left twin.csv`" in profile
+    assert "| kilos |" in profile
+    assert "- `left twin.csv` = `right twin.csv`" in stock

@@ -58,6 +58,8 @@ def test_the_picker_tells_usable_models_from_the_rest(web, keyed):
         ("@generalist Go.", 1, "no fenced sh block"),
         (f"@writer Go.{BLOCK}", 1, "not granted the bash tool"),
         (f"{BLOCK}\n@generalist Go.{BLOCK}", 2, "belongs to no task"),
+        ("@generalist Go. \n```sh\ncat <<'END' \nhi \nEND \n```", 5, "space at the end"),
+        ("@generalist Go.\n```sh\nls \\ \n  -l\n```", 3, "space at the end"),
     ],
 )
 def test_what_literal_cannot_do_is_said_before_launch(owner, home, content, line, cause):

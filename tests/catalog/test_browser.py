@@ -84,7 +84,7 @@ def test_a_new_agent_is_tried_in_a_container(room, room_page):
     def attempt(task, model):
         button(page, "Try this agent").click()
         page.get_by_label("Task").fill(task)
-        page.get_by_label("Model", exact=True).select_option(label="Another model…")
+        page.get_by_label("Model", exact=True).select_option(label="Other…")
         page.get_by_label("Name of another model").fill(model)
         screenshots(page, "trial")
         button(page, "Run").click()

@@ -11,7 +11,7 @@ const editor = document.getElementById("editor");
 async function post(url, body) {
   try {
     const response = await fetch(url, { method: "POST", body, headers: { Accept: "application/json" } });
-    if (response.redirected) return { detail: "You are signed out. Sign in from another tab, or reload this one: your text is kept." };
+    if (response.redirected) return { detail: "You are signed out. Reload the page to sign in: your text is kept." };
     return { ok: response.ok, status: response.status, ...(await response.json()) };
   } catch {
     return { detail: "Readyroom does not answer. Nothing you typed is lost: try again in a moment." };
@@ -26,8 +26,9 @@ function sendInPlace(form) {
   async function send(submitter, overwrite) {
     if (busy) return;
     busy = form.ariaBusy = true;
-    refusal.hidden = true;
-    for (const field of form.elements) field.ariaInvalid = null;
+    forgive();
+    // What the page said as it loaded is out of date from here on.
+    for (const said of document.querySelectorAll(".page > .notice")) said.remove();
     const body = new FormData(form, submitter);
     if (overwrite) body.set("based_on", overwrite);
     const values = draft?.read();
@@ -41,6 +42,11 @@ function sendInPlace(form) {
     if (!answer.ok) return explain(answer, submitter);
     toast(answer.said, answer.tone);
     refresh();
+  }
+
+  function forgive() {
+    refusal.hidden = true;
+    for (const field of form.elements) field.ariaInvalid = null;
   }
 
   function explain(answer, submitter) {
@@ -59,8 +65,8 @@ function sendInPlace(form) {
     event.preventDefault();
     send(event.submitter);
   });
-  // The offer to overwrite was made for another file.
-  form.addEventListener("change", ({ target }) => target.type === "file" && (refusal.hidden = true));
+  // A refusal, and its offer to overwrite, was about other input.
+  document.addEventListener("input", ({ target }) => (target.form ?? target) === form && forgive());
 }
 
 /** The server would cut such an upload off, and the browser would then not show its answer. */
@@ -89,6 +95,11 @@ function previewAsTyped(form) {
   form.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(show, PAUSE_MS);
+  });
+  form.querySelector("textarea").addEventListener("scroll", ({ target }) => {
+    const preview = document.getElementById("preview");
+    const room = (element) => element.scrollHeight - element.clientHeight;
+    preview.scrollTop = (room(preview) * target.scrollTop) / room(target);
   });
   form.addEventListener("draft", ({ detail }) => (document.getElementById("unsaved").hidden = detail.clean));
 }

@@ -16,6 +16,7 @@ from core.llm import literal_plan
 MAX_SHOWN = 8
 MAX_PATHS = 10
 USER_PATH = re.compile(r"""(?<![\w/.:-])/data/([^\s'"`,;|<>)]*[^\s'"`,;|<>).:!?*])""")
+HEREDOC = re.compile(r"""<<-? ?['"]?(\w+)""")
 COMPUTED = re.compile(r"[*?$\[{\\]")
 
 
@@ -49,8 +50,8 @@ def _literal(content: str, agents: list[Agent]) -> Iterator[Check]:
     plan = literal_plan.read(content)
     if content.strip() and not plan.stages:
         yield Check(
-            "literal is no language model, and finds no task here. Start a paragraph with @generalist and "
-            "put a fenced sh block under it, or choose a language model.",
+            "The literal model only runs commands, and finds no task here. Start a paragraph with "
+            "@generalist and put a fenced sh block under it, or choose a language model.",
             about_model=True,
         )
     for task in (task for stage in plan.stages for task in stage.tasks):
@@ -69,6 +70,10 @@ def _literal(content: str, agents: list[Agent]) -> Iterator[Check]:
             yield Check(f"@{agent.name} is not granted the bash tool.", line=task.line)
     for line in plan.stray_blocks:
         yield Check("This block belongs to no task, and will not be run.", "warn", line)
+    ends = set(HEREDOC.findall(content))
+    for line, text in enumerate(content.split("\n"), 1):
+        if text.endswith((" ", "\t")) and (text.strip() in ends or text.rstrip().endswith(" \\")):
+            yield Check("The space at the end of this line changes what the shell does.", "warn", line)
 
 
 def _missing_files(user_id: int, content: str) -> Iterator[Check]:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from core.briefings import actions, examples
 from core.briefings.models import MAX_CONTENT, Briefing
 from core.catalog.agents import all_agents
+from core.catalog.model_names import LITERAL, default_model
 from core.catalog.sources import plain
 from core.files.access import matching
 from core.lib.errors import Refused
@@ -66,7 +67,8 @@ def paths(request: SignedIn) -> HttpResponse:
 def _preview(request: SignedIn, content: str, model: str) -> dict[str, Any]:
     if len(content) > MAX_CONTENT:
         return {"checks": [Check(actions.text_fault(content, MAX_CONTENT))]}
-    return {"content": content, "checks": checks(request.user.pk, content, model)}
+    is_literal = (model or default_model()).lower() == LITERAL
+    return {"content": content, "checks": checks(request.user.pk, content, model), "is_literal": is_literal}
 
 
 def _save(request: SignedIn, briefing: Briefing) -> HttpResponse:
