@@ -70,7 +70,9 @@ def test_real_answers_have_the_shapes_that_it_gives(db):
             answer = client.get(path.format(id=ID, name=name), {"q": TOPIC})
             assert answer.status_code == 200, path
             whole = strict(shape["schema"]) | {"components": components, "title": path}
-            jsonschema.Draft4Validator(whole).validate(answer.json())
+            jsonschema.Draft4Validator(whole, format_checker=jsonschema.FormatChecker()).validate(
+                answer.json()
+            )
 
 
 def test_the_page_shows_every_operation_and_its_links_lead_somewhere(web):
