@@ -4,6 +4,7 @@ import asyncio
 import json
 import queue
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -26,9 +27,10 @@ class Stream:
     def __init__(self):
         self.chunks = queue.Queue()
         self.seen = []
+        self.deadline = time.monotonic() + 60
 
     def __iter__(self):
-        while (chunk := self.chunks.get(timeout=30)) is not None:
+        while (chunk := self.chunks.get(timeout=max(0, self.deadline - time.monotonic()))) is not None:
             fields = [line.partition(": ")[::2] for line in chunk.decode().split("\n")]
             if name := dict(fields).get("event"):
                 text = "\n".join(value for key, value in fields if key == "data")
@@ -48,7 +50,8 @@ def opened(client, path, **headers):
     async def read():
         try:
             async for chunk in response.streaming_content:
-                stream.chunks.put(chunk)
+                for event in chunk.split(b"\n\n"):
+                    stream.chunks.put(event)
         finally:
             stream.chunks.put(None)
             closed.set()
