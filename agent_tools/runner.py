@@ -1,5 +1,10 @@
 """What a sandbox runs: wait for the job, do it, report."""
 
+# ruff: noqa: E402
+import gc
+
+gc.disable()  # A start is nearly all imports, and they make no garbage.
+
 import os
 
 from langchain_core.exceptions import ContextOverflowError
@@ -12,6 +17,8 @@ from agent_tools.specialist import Specialist
 
 
 def main() -> None:
+    gc.freeze()
+    gc.enable()
     gateway = Gateway(os.environ.pop(layout.TOKEN_VARIABLE))
     try:
         specialist, job = _get_ready(gateway)
