@@ -1,5 +1,7 @@
 """The list of briefings, the tour, and what one press does to a briefing."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
@@ -30,7 +32,8 @@ def index(request: SignedIn) -> HttpResponse:
     if search:
         briefings = briefings.filter(Q(title__icontains=search) | Q(content__icontains=search))
     newest = Run.objects.filter(briefing=OuterRef("pk")).values("id")[:1]
-    page = Paginator(briefings.annotate(last_run=Subquery(newest)), PAGE).get_page(request.GET.get("page"))
+    pages: Paginator[Any] = Paginator(briefings.annotate(last_run=Subquery(newest)), PAGE)
+    page = pages.get_page(request.GET.get("page"))
     runs = runs_of(request.user).only(*RUN_LINE).in_bulk([each.last_run for each in page if each.last_run])
     default = model_names.default_model()
     rows = [
