@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Count, Max, OuterRef, Q, Subquery
+from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce, Left
 
 from core.accounts.models import User
@@ -58,5 +58,7 @@ def conversations(user_id: int) -> list[Conversation]:
     counted = unread.exclude(sender=HUMAN).order_by().values_list("run_id")
     counts = {row[0]: row[1:] for row in counted.annotate(Count("id"), mine=Count("id", filter=TO_PERSON))}
     rows = Message.objects.filter(id__in=shown.values()).annotate(excerpt=Left("text", 200))
-    about = {row[0]: row for row in rows.values_list("run_id", "run__title", "sender", "excerpt", "created_at")}
+    about = {
+        row[0]: row for row in rows.values_list("run_id", "run__title", "sender", "excerpt", "created_at")
+    }
     return [Conversation(*about[id], id in waiting, *counts.get(id, (0, 0))) for id in shown if id in about]

@@ -12,7 +12,7 @@ def specialist(finished=None):
 
 def test_a_lane_tells_model_tool_and_waiting_time_apart():
     record = Record(
-        calls=[(105, 3)],
+        calls=[(105, 2)],
         entries=[
             (105, "start", "a-0-start", "bash"),
             (106, "start", "a-1-start", "bash"),
@@ -23,7 +23,7 @@ def test_a_lane_tells_model_tool_and_waiting_time_apart():
         attempts=[(102, None)],
     )
     found = spans(specialist(), record)
-    assert [seconds_on(kind, found) for kind in ("queued", "model", "tool", "wait")] == [2, 3, 5, 20]
+    assert [seconds_on(kind, found) for kind in ("queued", "model", "tool", "wait")] == [3, 2, 5, 20]
     assert found[-2:] == [Span("wait", 110, 130, "for you"), Span("model", 130, None)]
 
 

@@ -105,6 +105,14 @@ def test_the_last_report_stays_during_a_follow_up(web, run, owner):
     assert "<p>First findings.</p>" in shown
 
 
+@pytest.mark.parametrize(("model", "offered"), [("literal", False), ("openai:gpt-5", True)])
+def test_a_follow_up_is_offered_only_where_a_model_would_read_it(web, run, model, offered):
+    Run.objects.update(model=model)
+    complete(run, "Done.")
+    assert ('id="follow-up"' in web.get(f"/runs/{run.pk}/").text) is offered
+    assert board.state(run.pk)["closed"] is not offered
+
+
 def test_a_trial_is_run_again_with_its_task_and_takes_no_follow_up(web, owner):
     trial = trials.try_agent(owner, "generalist", "Say hello.")
     actions.cancel(trial.pk)

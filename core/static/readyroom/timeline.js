@@ -1,18 +1,18 @@
 // Draws each lane's spans (core/web/runs/timeline.py) on one scale, and keeps those with no end growing.
 
-const NAMES = { model: "Model", tool: "Tool", wait: "Waiting", queued: "Queued" };
+const NAMES = { model: "Model", tool: "Tool", wait: "Waiting", queued: "Starting" };
 const LONG_PAUSE = 120; // seconds
 const skew = Date.parse(document.body.dataset.now) - Date.now();
 const axis = document.querySelector(".axis");
 let next = 0;
 
 export function drawTimeline() {
-  const now = (Date.now() + skew) / 1000;
   const tracks = [...document.querySelectorAll(".track")];
-  const lanes = tracks.map((track) =>
-    JSON.parse(track.dataset.spans).map(([kind, start, end, label]) => {
-      return { kind, start, label, end: end ?? Math.max(now, start), going: end === null };
-    }),
+  const rows = tracks.map((track) => JSON.parse(track.dataset.spans));
+  // The skew is short by the time that the page took to load.
+  const now = rows.flat().reduce((most, [, start, end]) => Math.max(most, end ?? start), (Date.now() + skew) / 1000);
+  const lanes = rows.map((row) =>
+    row.map(([kind, start, end, label]) => ({ kind, start, label, end: end ?? now, going: end === null })),
   );
   const all = lanes.flat();
   if (!all.length) return;

@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from core.llm.access import usage_by_handle
@@ -20,7 +21,8 @@ def detail(request: SignedIn, pk: int, handle: str) -> HttpResponse:
     steps, more = transcripts.steps(run, handle, before=before, since=since)
     work = specialist or run
     spans = timeline.spans(work, timeline.records(run.pk, [handle])[handle])
-    attempts = specialist.attempts.exclude(ended_at=None) if specialist else []
+    attempts = specialist.attempts.all() if specialist else []
+    until = work.finished_at or timezone.now()
     context = {
         "run": run,
         "handle": handle,
@@ -28,7 +30,7 @@ def detail(request: SignedIn, pk: int, handle: str) -> HttpResponse:
         "specialist": specialist,
         "usage": usage_by_handle([run.pk])[run.pk][handle],
         "times": [(kind, label, timeline.seconds_on(kind, spans)) for kind, label in timeline.KINDS.items()],
-        "restarts": [each for each in attempts if not work.finished_at or each.ended_at < work.finished_at],
+        "restarts": [each for each in attempts if each.ended_at and each.ended_at < until],
         "steps": steps,
         "more": more,
     }

@@ -14,6 +14,7 @@ from core.accounts.models import User
 from core.board import reading
 from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions
 from core.board.actions import post_as_person
+from core.catalog.model_names import LITERAL
 from core.lib.errors import Refused
 from core.runs.models import COORDINATOR, Run
 from core.runs.state import specialists_out
@@ -64,17 +65,14 @@ def board_of(user: User, run: Run, before: int | None = None, *, to_me: bool = F
 
 def state(run_id: int, last: object = None) -> dict[str, Any]:
     """Who can be addressed and what waits for an answer."""
-    run = Run.objects.only("kind", "status", "finished_at").get(pk=run_id)
+    run = Run.objects.only("kind", "model", "status", "finished_at").get(pk=run_id)
     out = list(specialists_out(run).values_list("handle", Left("task", 80)))
     leads = run.kind == Run.Kind.BRIEFING
     people = [(COORDINATOR, "Leads the run"), *out, ("all", "Everyone at work")] if leads else out
-    guest = run.kind == Run.Kind.GUEST
-    if guest:
-        hint = "This run is only logged here."
-    elif run.can_follow_up:
-        hint = "Send a follow-up to reopen the run"
+    if closed := why_closed(run):
+        hint = closed
     elif run.is_finished:
-        hint = "The run has ended."
+        hint = "Send a follow-up to reopen the run"
     else:
         hint = "Message the coordinator, or @ someone" if leads else "Message the agent"
     return {
@@ -83,8 +81,16 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
         "questions": list(open_questions(run_id).values_list("number", flat=True)),
         "people": [{"value": f"@{handle}", "detail": about.partition("\n")[0]} for handle, about in people],
         "hint": hint,
-        "closed": guest or (run.is_finished and not run.can_follow_up),
+        "closed": bool(closed),
     }
+
+
+def why_closed(run: Run) -> str:
+    if run.kind == Run.Kind.GUEST:
+        return "This run is only logged here."
+    if run.can_follow_up and run.model == LITERAL and not run.can_continue:
+        return "Follow-ups need a language model, and this run used none."  # It would repeat its report.
+    return "The run has ended." if run.is_finished and not run.can_follow_up else ""
 
 
 def message_html(message: Any) -> str:

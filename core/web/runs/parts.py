@@ -18,6 +18,7 @@ from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Run
 from core.runs.state import open_waits
 from core.web.runs import timeline
 from core.web.runs.asked import LONG_TEXTS
+from core.web.runs.board import why_closed
 from core.web.runs.zones import in_zone
 
 FILES_SHOWN = 20
@@ -61,7 +62,7 @@ def parts_of(run_id: int, known: Mapping[str, Part] | None = None) -> dict[str, 
     spent = total(usage.values())
 
     parts = Parts(run, run.zone, known or {})
-    parts.add("head", (_state(run), run.briefing_id, spent), usage=spent)
+    parts.add("head", (_state(run), run.briefing_id, spent), usage=spent, closed=why_closed(run))
     parts.add("notices", _state(run))
     for question in open_questions(run_id):
         parts.add("question", question.number, f"question-{question.number}", question=question)
@@ -91,12 +92,11 @@ def _add_lanes(parts: Parts, specialists: list[Any], usage: Mapping[str, object]
         handle: (_state(work), _hold(work), usage[handle], journaled.get(handle), waits[handle])
         for handle, work in agents.items()
     }
-    records = timeline.records(
-        run.pk, [each for each in agents if not parts.has(f"agent-{each}", facts[each])]
-    )
+    stale = [handle for handle in agents if not parts.has(f"agent-{handle}", facts[handle])]
+    records = timeline.records(run.pk, stale)
     for handle, work in agents.items():
         id, context = f"agent-{handle}", {}
-        if not parts.has(id, facts[handle]):
+        if handle in stale:
             spans = timeline.spans(work, records[handle])
             context = {"handle": handle, "work": work, "spans": json.dumps(spans)}
         parts.add("lane", facts[handle], id, usage=usage[handle], **context)

@@ -11,9 +11,9 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Extract, Left
 
 from core.llm.models import ModelCall
-from core.runs.models import COORDINATOR, HUMAN, AgentRun, Attempt, JournalEntry, Run, Wait
+from core.runs.models import HUMAN, AgentRun, Attempt, JournalEntry, Run, Wait
 
-KINDS = {"model": "Model", "tool": "Tools", "wait": "Waiting", "queued": "Queued"}
+KINDS = {"model": "Model", "tool": "Tools", "wait": "Waiting", "queued": "Starting"}
 
 
 class Span(NamedTuple):
@@ -58,14 +58,15 @@ def records(run_id: int, handles: Collection[str]) -> dict[str, Record]:
 def spans(work: Run | AgentRun, record: Record) -> list[Span]:
     created, started, finished = map(_seconds, (work.created_at, work.started_at, work.finished_at))
     assert created is not None
-    found = [Span("life", created, finished), Span("queued", created, started or finished)]
-    found += [Span("model", at - seconds, at) for at, seconds in record.calls]
+    calls = [Span("model", at - seconds, at) for at, seconds in record.calls]
+    ready = calls[0].start if calls else started or finished
+    found = [Span("life", created, finished), Span("queued", created, ready), *calls]
     found += _tools(record)
     found += [Span("wait", at, end, _awaited(on)) for at, end, on in record.waits]
     if _is_at_work(work) and all(span.end for span in found[1:]):
         # A model call is recorded when it ends. Until then it is what remains of a working agent's time.
         moments = [row[0] for row in record.entries + record.attempts] + [span.end for span in found[1:]]
-        found.append(Span("model", max(moments), None))
+        found.append(Span("model", max(moments), None, "" if calls else "(or still starting)"))
     return [span._replace(end=span.end or finished) for span in found]
 
 

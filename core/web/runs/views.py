@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -11,7 +10,6 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
-from core.accounts.models import User
 from core.lib.errors import Refused
 from core.runs import access, actions, trials
 from core.runs.models import Run
@@ -21,9 +19,12 @@ from core.web.runs.board import board_of
 from core.web.runs.parts import parts_of
 from core.web.runs.timeline import KINDS
 
+
 @require_safe
 def detail(request: SignedIn, pk: int) -> HttpResponse:
-    run = get_object_or_404(access.runs_of(request.user).defer("coordinator_report", "earlier_reports"), pk=pk)
+    run = get_object_or_404(
+        access.runs_of(request.user).defer("coordinator_report", "earlier_reports"), pk=pk
+    )
     regions = defaultdict(list)
     for part in parts_of(run.pk).values():
         regions[part.region].append(part.html)
