@@ -47,7 +47,7 @@ class Step:
 
 
 def steps(run: Run, handle: str, *, before: int | None, since: int | None) -> tuple[list[Step], bool]:
-    """The steps from entry `since` on, or else the last ones before entry `before`; and whether there are more."""
+    """The steps from entry `since` on, or else the last ones before `before`; and whether more remain."""
     entries = transcript(run, handle)
     rows = entries.exclude(kind="result")
     if since is not None:
