@@ -28,12 +28,13 @@ BROKEN = "Not run: the arguments were malformed or cut off. Send the call again,
 REPEATING = "\n\n[You keep repeating the same calls. Do something else or report, or you will be stopped.]"
 ANSWER_AGAIN = "This came after your answer was written. When all is done, give your whole report again."
 
-# Delegation is the coordinator's, and a call with no result is replayed, not written off.
+# Delegation is the coordinator's, and a call with no result is replayed, not written off. Caching is
+# `core.llm`'s, and that middleware breaks while another thread is importing Anthropic's package.
 register_harness_profile(
     PROVIDER,
     HarnessProfile(
         general_purpose_subagent=GeneralPurposeSubagentProfile(enabled=False),
-        excluded_middleware=frozenset({"PatchToolCallsMiddleware"}),
+        excluded_middleware=frozenset({"PatchToolCallsMiddleware", "AnthropicPromptCachingMiddleware"}),
     ),
 )
 

@@ -1,5 +1,6 @@
 """The providers' clients. Each SDK is imported when a model first needs it, since each costs tens of MB."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
@@ -10,8 +11,8 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 
 from core.catalog import model_names, model_store
-from core.lib.db import DATABASE_AWAY
 from core.catalog.model_names import LITERAL, Model
+from core.lib.db import DATABASE_AWAY
 from core.llm import prices
 from core.llm.history import CACHE
 
@@ -23,6 +24,8 @@ ANTHROPIC_OUTPUT = 32_000
 # The SDKs insist on a key, and would take the provider's own from the environment.
 NO_KEY = "none"
 WARMED = 16
+
+_importing = threading.Lock()
 
 
 def send(model: Model, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
@@ -78,7 +81,9 @@ def _warm() -> None:
 
 
 def client(model: Model) -> BaseChatModel:
-    return _client(model, settings.MODEL_TIMEOUT_SECONDS)
+    # The packages import in circles, so two threads at once may each get half of one.
+    with _importing:
+        return _client(model, settings.MODEL_TIMEOUT_SECONDS)
 
 
 # A model holds its key and address, so a change in Settings gets a new client.

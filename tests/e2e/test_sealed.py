@@ -6,7 +6,7 @@ from tests.support.play import bash, dispatch, heard, play
 
 LOOK_AROUND = r"""
 python=$(python -c 'import sys; print(sys.base_prefix)')
-find / \( -regex '/\(proc\|sys\|usr\|s?bin\|lib[0-9]*\|opt/venv\|opt/packages\)' -o -path "$python" \
+find / \( -regex '/\(dev\|proc\|sys\|usr\|s?bin\|lib[0-9]*\|opt/venv\|opt/packages\)' -o -path "$python" \
   \) -prune -o \( -type f -o -type s \) -print > /tmp/found 2>/dev/null
 { cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; xargs -d '\n' cat < /tmp/found; } > /shared/seen 2>/dev/null
 while read -r path; do [ -S "$path" ] && echo "$path"; done < /tmp/found; true
