@@ -39,6 +39,7 @@ SANDBOX = env.str("READYROOM_SANDBOX", "")
 SANDBOX_MEMORY_MB = _number("READYROOM_SANDBOX_MEMORY_MB", 1024)
 SANDBOX_CPUS = _number("READYROOM_SANDBOX_CPUS", 2.0, least=0.01)
 SANDBOX_PROCESSES = _number("READYROOM_SANDBOX_PROCESSES", 256)
+SANDBOX_FILE_MB = _number("READYROOM_SANDBOX_FILE_MB", 10_240)
 AGENT_BASE = env.str("READYROOM_AGENT_BASE", "")
 MAX_CONTAINERS = _number("READYROOM_MAX_CONTAINERS", 10)
 # The folder is what sandboxes mount; the socket's name may lead there by a shorter way.

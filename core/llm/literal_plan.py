@@ -39,7 +39,10 @@ def read(briefing: str) -> Plan:
 
     def close(end: int) -> None:
         if task:
-            task.text = "\n".join(lines[task.line - 1 : end]).strip("\n")
+            # Taken out of a nested list, an indented task would read as one block of code.
+            indent = re.split(r"[^ \t]", lines[task.line - 1])[0]
+            own = (line.removeprefix(indent) for line in lines[task.line - 1 : end])
+            task.text = "\n".join(own).strip("\n")
 
     for index, token in enumerate(tokens):
         quoted += token.nesting if token.tag == "blockquote" else 0

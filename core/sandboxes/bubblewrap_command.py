@@ -56,6 +56,7 @@ def command(spec: Spec, files: dict[str, int]) -> list[str]:
         # Set inside the user namespace, where the kernel counts only this sandbox's processes.
         *("--", "prlimit", f"--nproc={settings.SANDBOX_PROCESSES}", "--core=0"),
         f"--data={settings.SANDBOX_MEMORY_MB * 2**20}",
+        f"--fsize={settings.SANDBOX_FILE_MB * 2**20}",
         *inside.command(spec),
     ]
 

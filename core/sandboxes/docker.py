@@ -110,6 +110,7 @@ class Docker:
     def _create(self, spec: Spec) -> str:
         uid, gid = sandbox_user()
         memory = settings.SANDBOX_MEMORY_MB * 2**20
+        sizes = {"core": 0, "fsize": settings.SANDBOX_FILE_MB * 2**20}
         binds = [Bind(m.target, str(m.source), "bind", read_only=not m.writable) for m in spec.mounts]
         with asking(f"create {spec.name}"):
             limits = self._api.create_host_config(
@@ -127,7 +128,7 @@ class Docker:
                 memswap_limit=memory,
                 nano_cpus=int(min(settings.SANDBOX_CPUS, self._info["NCPU"]) * 1e9),
                 pids_limit=settings.SANDBOX_PROCESSES,
-                ulimits=[Ulimit(name="core", soft=0, hard=0)],
+                ulimits=[Ulimit(name=name, soft=size, hard=size) for name, size in sizes.items()],
                 log_config=engine.LOGS,
             )
             created = self._api.create_container(

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from agent_tools import layout
 from agent_tools.shapes import Report
 from core.files.ownership import sandbox_user
+from core.files.runs import run_folder
 from core.runs.models import Attempt
 from core.sandboxes.base import Mount
 
@@ -25,10 +26,6 @@ MAX_REPORT_BYTES = 64 * 2**20
 def fit(volumes: Volumes, skills: Path) -> str:
     """Mounts are fixed at creation, so a spare serves only a specialist whose digest is the same."""
     return hashlib.sha256(json.dumps([list(volumes), skills.name], sort_keys=True).encode()).hexdigest()
-
-
-def run_folder(run_id: int) -> Path:
-    return settings.HOME / "runs" / str(run_id)
 
 
 def _output(attempt: Attempt) -> Path:

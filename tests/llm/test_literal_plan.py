@@ -23,6 +23,13 @@ def test_a_task_in_a_list():
     assert outline(briefing) == [("", [("a", ["echo 1\n"]), ("b", ["echo 2\n"])])]
 
 
+@pytest.mark.parametrize("indent", ["  ", "    ", "\t"])
+def test_a_task_in_a_nested_list(indent):
+    lines = ["- @a One.", "  ```sh", "  cat <<END", "    kept", "  END", "  ```"]
+    briefing = "- Steps\n" + "".join(f"{indent}{line}\n" for line in lines)
+    assert outline(briefing) == [("", [("a", ["cat <<END\n  kept\nEND\n"])])]
+
+
 def test_what_is_not_a_stage_a_task_or_a_command():
     script = "## comment\n\n@decorator\n"
     briefing = f"Ask @b.\n\n> @c quoted\n\n## One\n@a\n```sh\n{script}```\n### Small\n```python\nx\n```\n"

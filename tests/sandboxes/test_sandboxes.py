@@ -153,6 +153,15 @@ def test_a_command_that_runs_out_of_memory_is_not_the_sandboxs_ending(probes, se
     assert probes.ending(spec) == Ending(3)
 
 
+def test_a_file_stops_growing_at_the_limit(probes, settings):
+    settings.SANDBOX_FILE_MB = 2
+    size = probes.ask("""
+        os.system("yes | head -c 9000000 > /work/runaway")
+        answer(os.path.getsize("/work/runaway"))
+    """)
+    assert size == 2 * 2**20
+
+
 def test_processes_are_limited_and_orphans_reaped(probes, settings):
     settings.SANDBOX_PROCESSES = 20
     started = probes.ask("""
