@@ -40,6 +40,18 @@ class ModelCallAdmin(OfAgentAdmin):
     empty_value_display = "unknown"
 
 
+class DailyTotalAdmin(Record):
+    list_display = ["day", "owner", "zone", "by", "name", "calls", "unpriced_calls", "known_cost"]
+    list_filter = ["by", "day"]
+    search_fields = ["name", "owner__username"]
+
+
+class SearchEntryAdmin(Record):
+    list_display = ["id", "kind", "row_id", "owner"]
+    list_filter = ["kind"]
+    search_fields = ["=row_id"]
+
+
 class MessageAdmin(Record):
     list_display = ["id", "run", "number", "sender", "recipients", "created_at"]
     list_filter = ["created_at"]

@@ -16,6 +16,8 @@ from core.admin import accounts, briefings, records, runs
 from core.board.models import Message, ReadMark
 from core.briefings.models import Briefing, BriefingVersion
 from core.catalog.models import DefaultModel, ModelSource
+from core.costs.models import DailyTotal
+from core.search.models import SearchEntry
 from core.llm.models import ModelCall
 from core.runs.models import AgentRun, Attempt, JournalEntry, Notice, Run, Wait
 from core.sandboxes.models import Host
@@ -58,6 +60,8 @@ site.register(Wait, records.WaitAdmin)
 site.register(Message, records.MessageAdmin)
 site.register(ReadMark, records.ReadMarkAdmin)
 site.register(ModelCall, records.ModelCallAdmin)
+site.register(DailyTotal, records.DailyTotalAdmin)
+site.register(SearchEntry, records.SearchEntryAdmin)
 site.register(Host, records.HostAdmin)
 site.register(ModelSource, records.ModelSourceAdmin)
 site.register(DefaultModel, records.DefaultModelAdmin)

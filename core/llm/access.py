@@ -1,11 +1,12 @@
 """What runs have used. The runs come from `runs.access`, which has settled who may see them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from core.llm.models import ModelCall
 
@@ -29,28 +30,27 @@ class Usage:
         return None if self.unpriced_calls else self.known_cost
 
 
+def summed(calls: QuerySet[Any], *groups: str) -> Iterator[tuple[list[Any], Usage]]:
+    """For each combination of values in `groups`, those values and what its calls used."""
+    figures = {
+        "calls": Count("*"),
+        "read": Sum("input_tokens"),
+        "written": Sum("output_tokens"),
+        "cached": Sum("cached_tokens"),
+        "unpriced": Count("id", filter=Q(cost=None)),
+        "known": Sum("cost", default=0),
+    }
+    for row in calls.order_by().values_list(*groups).annotate(**figures):
+        yield list(row[: len(groups)]), Usage(*row[len(groups) :])
+
+
 def usage_by_handle(run_ids: Iterable[int]) -> dict[int, dict[str, Usage]]:
     """For each run and each of its agents, in one query. Any that made no call has an empty Usage."""
-    rows = (
-        ModelCall.objects.filter(run_id__in=run_ids)
-        .order_by()
-        .values("run_id", "handle")
-        .annotate(
-            calls=Count("id"),
-            read=Sum("input_tokens"),
-            written=Sum("output_tokens"),
-            cached=Sum("cached_tokens"),
-            unpriced=Count("id", filter=Q(cost=None)),
-            known=Sum("cost", default=0),
-        )
-    )
     usage: dict[int, dict[str, Usage]] = defaultdict(lambda: defaultdict(Usage))
-    for row in rows:
-        usage[row["run_id"]][row["handle"]] = Usage(
-            row["calls"], row["read"], row["written"], row["cached"], row["unpriced"], row["known"]
-        )
+    for (run_id, handle), used in summed(ModelCall.objects.filter(run_id__in=run_ids), "run_id", "handle"):
+        usage[run_id][handle] = used
     return usage
 
 
 def total(usages: Iterable[Usage]) -> Usage:
-    return Usage(*(sum(column) for column in zip(*map(astuple, usages), strict=True)))
+    return Usage(*map(sum, zip(*(vars(usage).values() for usage in usages), strict=True)))

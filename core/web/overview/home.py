@@ -1,9 +1,88 @@
-from django.http import HttpResponse
-from django.shortcuts import render
+"""Home: what needs the person, then what is under way and what came of it."""
 
-from core.runs.access import runs_of
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.db.models import F, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST, require_safe
+
+from core.board.models import Message
+from core.catalog import model_names
+from core.costs.access import costs
+from core.costs.actions import close_days
+from core.costs.models import By
+from core.costs.periods import USUAL_DAYS, last_days
+from core.runs import actions
+from core.runs.models import HUMAN, UNSEEN_FAILURE, AgentRun, Run
+from core.web.errors import problem
+from core.web.overview.chart import chart
+from core.web.overview.rows import light_runs, with_usage
 from core.web.request import SignedIn
 
+QUESTIONS, FAILURES, RUNS, RESULTS = 20, 5, 8, 8
 
+
+@dataclass(frozen=True)
+class Some:
+    shown: list[Any]
+    count: int
+
+    @property
+    def more(self) -> int:
+        return self.count - len(self.shown)
+
+
+class Dismissal(forms.Form):
+    up_to = forms.DateTimeField()
+
+
+def some(rows: QuerySet[Any], limit: int) -> Some:
+    return Some(list(rows[:limit]), rows.count())
+
+
+@require_safe
 def home(request: SignedIn) -> HttpResponse:
-    return render(request, "overview/runs.html", {"runs": runs_of(request.user)[:50]})
+    user, runs = request.user, light_runs(request.user)
+    asked = Message.objects.filter(run__owner=user, wait__ended_at=None, wait__on__contains=[HUMAN])
+    questions = some(asked.annotate(title=F("run__title")).order_by("id"), QUESTIONS)
+    failures = some(runs.filter(UNSEEN_FAILURE).order_by("-finished_at"), FAILURES)
+    running = some(runs.filter(status__in=[Run.Status.RUNNING, Run.Status.WAITING]), RUNS)
+    results = runs.filter(status=Run.Status.COMPLETED).order_by("-finished_at")[:RESULTS]
+    teams = defaultdict(list)
+    for specialist in AgentRun.objects.filter(run__in=running.shown).only("run", "handle", "finished_at"):
+        teams[specialist.run_id].append(specialist)
+    queued = AgentRun.objects.filter(run__owner=user, status=AgentRun.Status.PENDING)
+    close_days(user)
+    context = {
+        "questions": questions,
+        "failures": failures,
+        "running": running,
+        "under_way": [(run, _progress(run, teams[run.pk])) for run in running.shown],
+        "queued_runs": some(runs.filter(status=Run.Status.PENDING).order_by("id"), RUNS),
+        "queued_specialists": some(queued.only("run", "handle").annotate(title=F("run__title")), RUNS),
+        "results": with_usage(results),
+        "chart": chart(costs(user, *last_days(USUAL_DAYS), By.DAY)[By.DAY]),
+        "is_new": not runs.exists(),
+        "has_model": any(not why and name != model_names.LITERAL for name, why in model_names.offered()),
+    }
+    return render(request, "overview/home.html", context)
+
+
+def _progress(run: Run, team: list[AgentRun]) -> str:
+    done = sum(specialist.is_finished for specialist in team)
+    return run.activity or (f"{done} of {len(team)} done" if team else "")
+
+
+@require_POST
+def dismiss(request: SignedIn, pk: int | None = None) -> HttpResponse:
+    if pk is not None:
+        get_object_or_404(light_runs(request.user), pk=pk)
+    form = Dismissal(request.POST)
+    if not form.is_valid():
+        return problem(request, 400, "Nothing was dismissed", "The form has no time. Reload the page.")
+    actions.dismiss_failures(request.user.pk, form.cleaned_data["up_to"], pk)
+    return HttpResponse(status=204)

@@ -1,0 +1,94 @@
+"""A user's briefings, reports and messages that hold all of some words."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import connection
+from django.db.models import F
+
+from core.accounts.models import User
+from core.board.models import Message
+from core.briefings.access import briefings_of
+from core.runs.access import agent_runs_of, runs_of
+from core.search.models import Kind
+from core.search.terms import Terms
+
+NO_BOUND = 2**62
+RECENT = 1000
+# A common word is found at once among the newest texts, and a rare one through the GIN index, which
+# is only asked if the first part leaves the limit unmet. Postgres cannot tell the two apart for a prefix.
+NEWEST_FIRST = """
+WITH recent AS MATERIALIZED (
+    SELECT row_id, owner_id, words FROM core_searchentry
+    WHERE kind = %(kind)s AND row_id < %(before)s ORDER BY row_id DESC LIMIT %(recent)s
+), anywhere AS MATERIALIZED (
+    SELECT row_id, owner_id FROM core_searchentry WHERE kind = %(kind)s AND words @@ %(query)s::tsquery
+)
+(SELECT row_id FROM recent WHERE owner_id = %(owner)s AND words @@ %(query)s::tsquery)
+UNION ALL
+(SELECT row_id FROM anywhere WHERE owner_id = %(owner)s AND row_id < (SELECT min(row_id) FROM recent)
+ ORDER BY row_id DESC LIMIT %(limit)s)
+LIMIT %(limit)s
+"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: Kind
+    id: int
+    title: str
+    excerpt: str
+    at: datetime
+    run: int | None = None
+    handle: str = ""
+    number: int | None = None
+
+
+@dataclass(frozen=True)
+class Found:
+    kind: Kind
+    hits: list[Hit]
+    next_before: int | None
+
+
+def search(user: User, terms: Terms, kind: Kind, limit: int, before: int | None = None) -> Found:
+    if not terms.words:
+        return Found(kind, [], None)
+    values = {"kind": kind.value, "owner": user.pk, "query": terms.tsquery, "recent": RECENT}
+    with connection.cursor() as cursor:
+        cursor.execute(NEWEST_FIRST, values | {"before": before or NO_BOUND, "limit": limit + 1})
+        ids = [row_id for (row_id,) in cursor.fetchall()]
+    hits = sorted(HITS[kind](user, ids[:limit], terms), key=lambda hit: -hit.id)
+    return Found(kind, hits, ids[limit - 1] if len(ids) > limit else None)
+
+
+def _briefings(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
+    for row in briefings_of(user).filter(pk__in=ids):
+        yield Hit(Kind.BRIEFING, row.pk, row.title, terms.excerpt(row.content), row.updated_at)
+
+
+def _runs(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
+    for row in runs_of(user).filter(pk__in=ids).defer("content", "user_notes"):
+        reports = "\n".join([row.coordinator_report, *(each["report"] for each in row.earlier_reports)])
+        yield Hit(Kind.RUN, row.pk, row.title, terms.excerpt(reports), row.created_at, row.pk)
+
+
+def _specialists(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
+    for row in agent_runs_of(user).filter(pk__in=ids).defer("task").annotate(title=F("run__title")):
+        excerpt = terms.excerpt(row.report)
+        yield Hit(Kind.SPECIALIST, row.pk, row.title, excerpt, row.created_at, row.run_id, row.handle)
+
+
+def _messages(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
+    for row in Message.objects.filter(run__owner=user, pk__in=ids).annotate(title=F("run__title")):
+        excerpt = terms.excerpt(row.text)
+        yield Hit(Kind.MESSAGE, row.pk, row.title, excerpt, row.created_at, row.run_id, row.sender, row.number)
+
+
+HITS: dict[Kind, Callable[[User, list[int], Terms], Iterator[Hit]]] = {
+    Kind.BRIEFING: _briefings,
+    Kind.RUN: _runs,
+    Kind.SPECIALIST: _specialists,
+    Kind.MESSAGE: _messages,
+}

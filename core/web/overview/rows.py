@@ -1,0 +1,24 @@
+"""Runs as Home and the list show them."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from core.accounts.models import User
+from core.llm.access import Usage, total, usage_by_handle
+from core.runs.access import runs_of
+from core.runs.models import Run
+
+SHOWN = ("kind", "title", "model", "status", "warnings", "activity", "error_message")
+
+
+def light_runs(user: User) -> QuerySet[Run]:
+    return runs_of(user).only(*SHOWN, "created_at", "started_at", "finished_at")
+
+
+def with_usage(runs: Iterable[Run]) -> list[tuple[Run, Usage]]:
+    runs = list(runs)
+    usage = usage_by_handle([run.pk for run in runs])
+    # What a guest spent is not known here.
+    unknown = Usage(unpriced_calls=1)
+    return [(run, unknown if run.kind == Run.Kind.GUEST else total(usage[run.pk].values())) for run in runs]
