@@ -2,6 +2,8 @@ import uuid
 
 import django.contrib.auth.models
 import django.contrib.auth.validators
+import django.contrib.postgres.indexes
+import django.contrib.postgres.search
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -582,6 +584,43 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="SearchEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("briefing", "Briefings"),
+                            ("run", "Runs and reports"),
+                            ("specialist", "Specialists’ reports"),
+                            ("message", "Messages"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("row_id", models.BigIntegerField()),
+                ("words", django.contrib.postgres.search.SearchVectorField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "search entries",
+            },
+        ),
+        migrations.CreateModel(
             name="SignInLink",
             fields=[
                 (
@@ -744,6 +783,57 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="DailyTotal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("zone", models.CharField(help_text="The time zone that the day is in.", max_length=64)),
+                ("day", models.DateField()),
+                (
+                    "by",
+                    models.CharField(
+                        choices=[
+                            ("day", "Day"),
+                            ("briefing", "Briefing"),
+                            ("agent", "Agent"),
+                            ("model", "Model"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        blank=True, help_text="The day, briefing id, agent or model.", max_length=200
+                    ),
+                ),
+                ("calls", models.PositiveBigIntegerField()),
+                ("input_tokens", models.PositiveBigIntegerField()),
+                ("output_tokens", models.PositiveBigIntegerField()),
+                ("cached_tokens", models.PositiveBigIntegerField()),
+                ("unpriced_calls", models.PositiveBigIntegerField()),
+                ("known_cost", models.DecimalField(decimal_places=8, max_digits=24)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("owner", "zone", "by", "day", "name"), name="summed_once")
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="run",
             index=models.Index(
@@ -836,6 +926,34 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agentrun",
             constraint=models.UniqueConstraint(fields=("run", "handle"), name="one_handle_each"),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=django.contrib.postgres.indexes.GinIndex(
+                condition=models.Q(("kind", "briefing")), fields=["words"], name="words_of_briefing"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=django.contrib.postgres.indexes.GinIndex(
+                condition=models.Q(("kind", "run")), fields=["words"], name="words_of_run"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=django.contrib.postgres.indexes.GinIndex(
+                condition=models.Q(("kind", "specialist")), fields=["words"], name="words_of_specialist"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=django.contrib.postgres.indexes.GinIndex(
+                condition=models.Q(("kind", "message")), fields=["words"], name="words_of_message"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="searchentry",
+            constraint=models.UniqueConstraint(fields=("kind", "row_id"), name="indexed_once"),
         ),
         migrations.AddIndex(
             model_name="wait",

@@ -10,6 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
+from core.board.access import OPEN_QUESTION
 from core.board.models import Message
 from core.catalog import model_names
 from core.costs.access import costs
@@ -17,7 +18,7 @@ from core.costs.actions import close_days
 from core.costs.models import By
 from core.costs.periods import USUAL_DAYS, last_days
 from core.runs import actions
-from core.runs.models import HUMAN, UNSEEN_FAILURE, AgentRun, Run
+from core.runs.models import UNSEEN_FAILURE, AgentRun, Run
 from core.web.errors import problem
 from core.web.overview.chart import chart
 from core.web.overview.rows import light_runs, with_usage
@@ -47,7 +48,7 @@ def some(rows: QuerySet[Any], limit: int) -> Some:
 @require_safe
 def home(request: SignedIn) -> HttpResponse:
     user, runs = request.user, light_runs(request.user)
-    asked = Message.objects.filter(run__owner=user, wait__ended_at=None, wait__on__contains=[HUMAN])
+    asked = Message.objects.filter(OPEN_QUESTION, run__owner=user)
     questions = some(asked.annotate(title=F("run__title")).order_by("id"), QUESTIONS)
     failures = some(runs.filter(UNSEEN_FAILURE).order_by("-finished_at"), FAILURES)
     running = some(runs.filter(status__in=[Run.Status.RUNNING, Run.Status.WAITING]), RUNS)
