@@ -72,7 +72,7 @@ def test_the_same_requests_reach_the_work_when_they_are_the_owners(owner):
     client.get("/api/runs/")  # which notes the token's use
     walker = Walker()
     visits = {
-        route.pattern: walker.visit(route, client)
+        route.pattern: walker.visit(route, client, own_run=ID + 1)
         for route in routes()
         if not route.pattern.startswith(FOR_ADMINS)
     }
@@ -84,7 +84,9 @@ def test_the_same_requests_reach_the_work_when_they_are_the_owners(owner):
     assert not missed, "The walk's addresses name nothing here, so a refusal would prove nothing."
     for pattern in ("/", "/runs/<pk>/", "/files/download/", "/api/runs/", "/api/runs/<pk>/files/content/"):
         assert visits[pattern].read, pattern
-    for pattern in ("/runs/<pk>/stop/", "/api/briefings/<pk>/", "/api/files/move/"):
+    for pattern in ("/runs/compare/", "/search/", "/search/palette/", "/costs/export/", "/api/costs/"):
+        assert visits[pattern].read, pattern
+    for pattern in ("/failures/dismiss/", "/runs/<pk>/stop/", "/api/briefings/<pk>/", "/api/files/move/"):
         assert visits[pattern].changed, pattern
     assert not [pattern for pattern, visit in visits.items() if 500 in visit.statuses.values()]
 

@@ -58,6 +58,7 @@ BODY = {
     **dict.fromkeys(("title", "content", "text", "user_notes", "notes", "report", "task"), "Changed"),
     **dict.fromkeys(("owner", "user", "run", "briefing", "_selected_action"), ID),
     **{"version": 1, "path": FILE, "to": "taken.txt", "post": "yes", "action": "stop_each"},
+    "up_to": "2999-01-01",
 }
 
 

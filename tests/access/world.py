@@ -1,15 +1,18 @@
 """One of everything that a user can own, each with the same id and the same word in its text."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 from django.apps import apps
 from django.db import connection
+from django.utils import timezone
 
 from core.accounts.actions import add_user, new_token, sign_in_path
 from core.board.actions import post_as_person
 from core.board.models import ReadMark
 from core.briefings import actions as briefings
 from core.briefings.models import Briefing
+from core.costs.actions import close_days
 from core.files.access import user_folder
 from core.files.runs import run_folder
 from core.llm.models import ModelCall
@@ -47,6 +50,8 @@ def owners_work():
     actions.cancel(failed.pk)
     Run.objects.filter(pk=failed.pk).update(status=Run.Status.FAILED, error_message=TEXT)
     Attempt.objects.create(run=asking, agent_run=asker, host="local", token_hash="7" * 64)
+    ModelCall.objects.filter(run=failed).update(created_at=timezone.now() - timedelta(days=2))
+    close_days(owner)
     _files(user_folder(owner.pk))
     return owner
 

@@ -20,8 +20,6 @@ from core.admin.site import site
 from core.briefings.models import Briefing
 from core.catalog import model_store
 from core.catalog.models import DefaultModel, ModelSource
-from core.costs.models import DailyTotal
-from core.llm.access import Usage
 from core.runs import specialists
 from core.runs.models import Run
 from core.sandboxes.models import Host
@@ -46,7 +44,6 @@ def everything(db):
     Host.objects.create(name="local", seen_at=timezone.now())
     ModelSource.objects.create(name="openai", sealed_key=model_store.seal("sk-1"), tested_at=timezone.now())
     DefaultModel.objects.create(name="literal")
-    DailyTotal.objects.create(owner=owner, day=timezone.localdate(), by="model", **vars(Usage()))
     LogEntry.objects.log_actions(owner.pk, [owner], 2, "Looked.")
 
 
