@@ -17,10 +17,10 @@ from core.board.models import Message, ReadMark
 from core.briefings.models import Briefing, BriefingVersion
 from core.catalog.models import DefaultModel, ModelSource
 from core.costs.models import DailyTotal
-from core.search.models import SearchEntry
 from core.llm.models import ModelCall
 from core.runs.models import AgentRun, Attempt, JournalEntry, Notice, Run, Wait
 from core.sandboxes.models import Host
+from core.search.models import SearchEntry
 
 
 class Site(AdminSite):
