@@ -14,6 +14,7 @@ from core.costs.access import costs
 from core.costs.actions import close_days
 from core.costs.models import By
 from core.costs.periods import USUAL_DAYS, Period
+from core.lib.errors import Refused
 from core.search.access import NO_BOUND, search
 from core.search.models import Kind
 from core.search.terms import MAX_QUERY, terms_of
@@ -64,7 +65,9 @@ class CostLine(serializers.Serializer[Any]):
     cached_tokens = serializers.IntegerField(source="usage.cached_tokens")
     unpriced_calls = serializers.IntegerField(source="usage.unpriced_calls")
     known_cost = serializers.FloatField(source="usage.known_cost", help_text="Of the calls with a price.")
-    cost = serializers.FloatField(source="usage.cost", allow_null=True, help_text="In dollars. Null: unknown.")
+    cost = serializers.FloatField(
+        source="usage.cost", allow_null=True, help_text="In dollars. Null: unknown."
+    )
 
 
 class Search(viewsets.ViewSet):
@@ -83,7 +86,7 @@ class Costs(viewsets.ViewSet):
         """What your runs have cost. Days are those of your profile's time zone."""
         user, period = caller(request), Period(checked(CostQuery, request.query_params))
         if not period.is_valid():
-            raise exceptions.ValidationError({"detail": period.non_field_errors()[0]})
+            raise Refused(period.non_field_errors()[0])
         since, until, by = (period.cleaned_data[name] for name in ("since", "until", "by"))
         close_days(user)
         return Response(CostLine(costs(user, since, until, by)[by], many=True).data)

@@ -45,7 +45,9 @@ def from_calls(user: User, first: date | None, last: date) -> dict[tuple[date, B
     if first:
         calls = calls.filter(created_at__gte=midnight(first))
     # A specialist's handle is its agent's name and a number.
-    agent = Func("handle", template="regexp_replace(%(expressions)s, '-[0-9]+$', '')", output_field=TextField())
+    agent = Func(
+        "handle", template="regexp_replace(%(expressions)s, '-[0-9]+$', '')", output_field=TextField()
+    )
     groups = calls.annotate(day=TruncDate("created_at"), agent=agent)
     parts = defaultdict(list)
     for (day, briefing, name, model), usage in summed(groups, "day", "run__briefing", "agent", "model"):
@@ -61,7 +63,7 @@ def costs(user: User, first: date, last: date, *ways: By) -> dict[By, list[Line]
     for offset in range((last - first).days + 1):
         parts[By.DAY][str(first + offset * DAY)] = []
     past = totals_of(user).filter(by__in=ways, day__range=(first, min(last, open_day - DAY)))
-    for by, name, *figures in past.values_list("by", "name").annotate(*map(Sum, FIGURES)):
+    for by, name, *figures in past.values_list("by", "name").annotate(*(Sum(name) for name in FIGURES)):
         parts[By(by)][name].append(Usage(*figures))
     for (_, by, name), usage in from_calls(user, open_day, last).items():
         parts[by][name].append(usage)
@@ -79,7 +81,9 @@ def costs(user: User, first: date, last: date, *ways: By) -> dict[By, list[Line]
 
 def _with_titles(user: User, lines: list[Line]) -> list[Line]:
     ids = [int(line.name) for line in lines if line.name]
-    titles = {str(pk): title for pk, title in briefings_of(user).filter(pk__in=ids).values_list("pk", "title")}
+    titles = {
+        str(pk): title for pk, title in briefings_of(user).filter(pk__in=ids).values_list("pk", "title")
+    }
     named = [Line(titles[line.name], line.usage, int(line.name)) for line in lines if line.name in titles]
     rest = [line.usage for line in lines if line.name not in titles]
     return [*named, Line(NO_BRIEFING, total(rest))] if rest else named

@@ -53,4 +53,5 @@ def usage_by_handle(run_ids: Iterable[int]) -> dict[int, dict[str, Usage]]:
 
 
 def total(usages: Iterable[Usage]) -> Usage:
-    return Usage(*map(sum, zip(*(vars(usage).values() for usage in usages), strict=True)))
+    columns = zip(*(vars(usage).values() for usage in usages), strict=True)
+    return Usage(*(sum(column) for column in columns))

@@ -55,7 +55,12 @@ class Found:
 def search(user: User, terms: Terms, kind: Kind, limit: int, before: int | None = None) -> Found:
     if not terms.words:
         return Found(kind, [], None)
-    values = {"kind": kind.value, "owner": user.pk, "query": terms.tsquery, "recent": RECENT}
+    values: dict[str, str | int] = {
+        "kind": kind.value,
+        "owner": user.pk,
+        "query": terms.tsquery,
+        "recent": RECENT,
+    }
     with connection.cursor() as cursor:
         cursor.execute(NEWEST_FIRST, values | {"before": before or NO_BOUND, "limit": limit + 1})
         ids = [row_id for (row_id,) in cursor.fetchall()]
@@ -83,7 +88,9 @@ def _specialists(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
 def _messages(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
     for row in Message.objects.filter(run__owner=user, pk__in=ids).annotate(title=F("run__title")):
         excerpt = terms.excerpt(row.text)
-        yield Hit(Kind.MESSAGE, row.pk, row.title, excerpt, row.created_at, row.run_id, row.sender, row.number)
+        yield Hit(
+            Kind.MESSAGE, row.pk, row.title, excerpt, row.created_at, row.run_id, row.sender, row.number
+        )
 
 
 HITS: dict[Kind, Callable[[User, list[int], Terms], Iterator[Hit]]] = {

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from core.lib.errors import Refused
 
 MAX_QUERY = 200
-EXCERPT, LEAD = 170, 40
+EXCERPT, LEAD = 170, 30
 MARKUP = re.compile(r"[\s#*`|]+(?:[-:]{3,}[\s|]*)*")
 
 
@@ -26,7 +26,9 @@ class Terms:
 
     @property
     def pattern(self) -> re.Pattern[str]:
-        forms = [re.escape(form) + (r"[^\W_]*" if form[1:] else r"\b") for each in self.words for form in each]
+        forms = [
+            re.escape(form) + (r"[^\W_]*" if form[1:] else r"\b") for each in self.words for form in each
+        ]
         return re.compile(rf"(?<![^\W_])({'|'.join(forms)})", re.IGNORECASE)
 
     def excerpt(self, text: str) -> str:
