@@ -90,7 +90,8 @@ def add(user: User, count: int) -> None:
         started_at="r.started_at",
         finished_at="r.finished_at",
     )
-    handle = "CASE WHEN k > 4 THEN 'coordinator' ELSE 'agent' || mod(r.briefing_id + 1 + mod(k, 2), 12) || '-1' END"
+    specialist = "'agent' || mod(r.briefing_id + 1 + mod(k, 2), 12) || '-1'"
+    handle = f"CASE WHEN k > 4 THEN 'coordinator' ELSE {specialist} END"
     unpriced = "k = 1 AND r.briefing_id = 9"
     insert(
         ModelCall,

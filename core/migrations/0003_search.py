@@ -30,7 +30,13 @@ SELECT '{kind}', NEW.id, {owner}, search_words({text}) FROM {table} AS NEW ON CO
 RUNS_OWNER = "(SELECT owner_id FROM core_run WHERE id = NEW.run_id)"
 EARLIER = "(SELECT string_agg(one ->> 'report', ' ') FROM jsonb_array_elements(NEW.earlier_reports) AS one)"
 SOURCES = [
-    ("briefing", "core_briefing", "owner_id, title, content", "NEW.owner_id", "NEW.title || ' ' || NEW.content"),
+    (
+        "briefing",
+        "core_briefing",
+        "owner_id, title, content",
+        "NEW.owner_id",
+        "NEW.title || ' ' || NEW.content",
+    ),
     (
         "run",
         "core_run",

@@ -46,7 +46,9 @@ def results(request: SignedIn) -> HttpResponse:
     query, kind, before = (form.cleaned_data.get(name) for name in Asked.base_fields)
     asked = ([Kind(kind)], OF_ONE, before) if kind else (list(Kind), OF_EACH, None)
     context = _found(request, query or "", *asked) | {"form": form, "kinds": Kind, "kind": kind}
-    return render(request, "overview/search.html", context, status=400 if form.errors or context["why"] else 200)
+    return render(
+        request, "overview/search.html", context, status=400 if form.errors or context["why"] else 200
+    )
 
 
 @require_safe
@@ -62,7 +64,9 @@ def palette(request: SignedIn) -> HttpResponse:
     return render(request, "overview/palette_results.html", context)
 
 
-def _found(request: SignedIn, query: str, kinds: list[Kind], limit: int, before: int | None) -> dict[str, Any]:
+def _found(
+    request: SignedIn, query: str, kinds: list[Kind], limit: int, before: int | None
+) -> dict[str, Any]:
     try:
         terms = terms_of(query)
     except Refused as refusal:
@@ -70,7 +74,9 @@ def _found(request: SignedIn, query: str, kinds: list[Kind], limit: int, before:
     groups = []
     for kind in kinds:
         found = search(request.user, terms, kind, limit, before)
-        if rows := [(hit, _url(hit), terms.marked(hit.title), terms.marked(hit.excerpt)) for hit in found.hits]:
+        if rows := [
+            (hit, _url(hit), terms.marked(hit.title), terms.marked(hit.excerpt)) for hit in found.hits
+        ]:
             groups.append({"kind": kind, "symbol": SYMBOLS[kind], "rows": rows, "before": found.next_before})
     return {"query": query, "why": "", "groups": groups}
 
