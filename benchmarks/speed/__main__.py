@@ -20,6 +20,12 @@ PARTS = {
 }
 
 
+def _with_one_provider(room: Room) -> Room:
+    """The worker and the gateway load the package of each provider that has a key."""
+    del room.env["ANTHROPIC_API_KEY"], room.env["GOOGLE_API_KEY"]
+    return room
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")
@@ -29,7 +35,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as home,
         StandIn() as model,
-        Room(home, model, sandbox="docker") as room,
+        _with_one_provider(Room(home, model, sandbox="docker")) as room,
     ):
         print("| Measure | Result | Target |\n|---|---|---|")
         for name in chosen:

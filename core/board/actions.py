@@ -18,6 +18,16 @@ from core.runs.state import change, locked, notify, open_waits, settle
 MAX_CHATTER = 100
 
 
+def why_closed(run: Run) -> str:
+    if run.kind == Run.Kind.GUEST:
+        return "This run is only logged here."
+    if not run.is_finished or run.can_follow_up:
+        return ""
+    if run.kind == Run.Kind.BRIEFING:
+        return "Follow-ups need a language model, and this run used none."
+    return "The run has ended."
+
+
 def post_as_person(
     run_id: int, user: User, text: str, *, reply_to: int | None = None, to: Sequence[str] = (), key: str = ""
 ) -> Message:
@@ -28,13 +38,11 @@ def post_as_person(
     with locked(run_id) as run:
         if key and (earlier := run.messages.filter(sender=HUMAN, key=key).first()):
             return earlier
-        if run.kind == Run.Kind.GUEST:
-            raise Refused("This run is only logged here, so nobody would read this.")
+        if closed := why_closed(run):
+            raise Refused(f"{closed} Nobody would read this.")
         if run.can_follow_up:
             follow_up(run)
             to = [*to, COORDINATOR]
-        elif run.is_finished:
-            raise Refused("The run has ended, so nobody would read this.")
         question = run.messages.filter(number=reply_to).first() if reply_to is not None else None
         if reply_to is not None and question is None:
             raise Refused(f"This run has no message number {reply_to} to reply to.")

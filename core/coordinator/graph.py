@@ -16,6 +16,7 @@ from core.coordinator import tools
 from core.coordinator.checkpoints import Checkpoints
 from core.coordinator.desk import Desk, final_answer
 from core.lib.errors import Refused
+from core.runs.actions import FOLLOW_UP
 from core.runs.state import Ended
 
 
@@ -26,7 +27,9 @@ class CoordinatorTurns(loop.Turns):
         handover = cast(Desk, LINK.get()).next_turn(state["messages"])
         if handover is None:
             return interrupt("parked")
-        return self.go_on(state["messages"], handover, answered=bool(final_answer(state["messages"])))
+        # A follow-up says itself what answer it wants.
+        answered = bool(final_answer(state["messages"])) and not handover.text.startswith(FOLLOW_UP)
+        return self.go_on(state["messages"], handover, answered=answered)
 
     def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], Any]) -> Any:
         if not request.state.get(loop.SUMMARY):

@@ -36,6 +36,7 @@ class SubmitReport(BaseModel):
     report: str
 
 
+NOBODY_YET = "Nobody has a task yet. Call dispatch_specialist first."
 SUBMIT = "submit_coordinator_report"
 SCHEMAS: dict[str, type[BaseModel]] = {
     "dispatch_specialist": Dispatch,
@@ -61,7 +62,7 @@ def use(run: Run, call: ToolUse, room: int) -> str:
                 f"{each.handle}: {each.status if each.is_finished else 'awaited'}"
                 for each in run.agent_runs.all()
             ]
-            return "\n".join(states) or "No specialist has been dispatched."
+            return "\n".join(states) or NOBODY_YET
         case ReadReport() as args:
             return _read_report(run, args, room)
         case SubmitReport() as args:
@@ -78,10 +79,10 @@ def _read_report(run: Run, args: ReadReport, room: int) -> str:
     meant = [each for each in team if each.handle == name] or [
         each for each in team if each.agent_name == name
     ]
+    if not team:
+        raise Refused(NOBODY_YET)
     if len(meant) != 1:
-        raise Refused(
-            f"Give one of these handles: {', '.join(each.handle for each in team) or 'there are none'}."
-        )
+        raise Refused(f"Give one of these handles: {', '.join(each.handle for each in team)}.")
     if not meant[0].is_finished:
         return f"{meant[0].handle} is still working. Use check_reports to wait for it."
     text, start = meant[0].report or meant[0].error_message, max(0, args.offset)

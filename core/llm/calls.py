@@ -92,6 +92,7 @@ class Call:
                 changed.wait(min(left, 2))
                 changed.clear()
                 self._away_is_fine(self._check_wanted)
+        self._away_is_fine(lambda: show_activity(self.run_id, self.handle, f"{reason} Trying again now."))
 
     @staticmethod
     def _away_is_fine(action: Callable[[], None]) -> None:

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from core.briefings.models import Briefing
+from core.catalog.model_names import LITERAL
 from core.lib.fields import AnyJSON, AnyText
 
 COORDINATOR = "coordinator"
@@ -98,7 +99,9 @@ class Run(Timed):
 
     @property
     def can_follow_up(self) -> bool:
-        return self.kind == self.Kind.BRIEFING and self.is_finished
+        # `literal` reads no messages, and would only give its report again.
+        listens = self.model != LITERAL or self.can_continue
+        return self.kind == self.Kind.BRIEFING and self.is_finished and listens
 
 
 class AgentRun(Timed):

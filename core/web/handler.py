@@ -33,7 +33,7 @@ class Upload(io.RawIOBase):
         self._rest = memoryview(b"")
         self._more = True
 
-    async def __call__(self) -> None:
+    async def __call__(self) -> Any:
         """In place of `receive`, where Django listens for a disconnect. `readinto` reports that."""
         await asyncio.Event().wait()
 

@@ -202,7 +202,7 @@ def test_chosen_fields_leave_long_texts_unread(api, run, specialist, django_asse
     assert "coordinator_report" in api.get("/api/runs/?fields=report").data["detail"]
 
 
-def test_a_follow_up_opens_a_completed_run_once_and_keeps_its_report(api, run):
+def test_a_follow_up_opens_a_completed_run_once_and_keeps_its_report(api, run, on_a_model):
     complete(run, "There are 42.")
     url = f"/api/runs/{run.pk}/"
     assert api.get(url).data["can_follow_up"] is True

@@ -90,12 +90,18 @@ def test_a_word_that_a_specialist_never_read_goes_to_the_coordinator(run, pair):
 @pytest.mark.parametrize(
     ("text", "cause"), [(" \n", "empty"), ("x" * (MAX_TEXT + 1), "20,000")], ids=["empty", "long"]
 )
-def test_a_refused_follow_up_leaves_the_report_in_place(run, text, cause):
+def test_a_refused_follow_up_leaves_the_report_in_place(run, text, cause, on_a_model):
     complete(run, "The report.")
     with pytest.raises(Refused, match=cause):
         say(run, text)
     run.refresh_from_db()
     assert (run.status, run.coordinator_report) == (Run.Status.COMPLETED, "The report.")
+
+
+def test_a_literal_run_takes_no_follow_up(run):
+    complete(run, "The report.")
+    with pytest.raises(Refused, match="need a language model"):
+        say(run, "Shorter, please.")
 
 
 def test_nul_is_stored_as_a_visible_mark(run):

@@ -97,7 +97,7 @@ def test_a_refusal_names_its_cause(web, run, action, form, cause):
     assert not run.messages.exists()
 
 
-def test_the_last_report_stays_during_a_follow_up(web, run, owner):
+def test_the_last_report_stays_during_a_follow_up(web, run, owner, on_a_model):
     complete(run, "First findings.")
     post_as_person(run.pk, owner, "Shorter, please.")
     shown = web.get(f"/runs/{run.pk}/").text

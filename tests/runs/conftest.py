@@ -2,10 +2,10 @@ import pytest
 
 from core.runs import attempts
 from core.runs.models import Attempt
-from tests.web.fixtures import *  # noqa: F403
+from tests.web.fixtures import briefing, owner, run, specialist  # noqa: F401
 
 
-def start(specialist):
+def start(specialist):  # noqa: F811
     """Returns the attempt and its token."""
     attempt = Attempt(run_id=specialist.run_id, agent_name=specialist.agent_name)
     return attempt, attempts.begin(attempt, specialist)
@@ -17,5 +17,5 @@ def fresh(row):
 
 
 @pytest.fixture
-def attempt(specialist):
+def attempt(specialist):  # noqa: F811
     return start(specialist)[0]

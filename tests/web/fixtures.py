@@ -35,6 +35,13 @@ def run(briefing):
 
 
 @pytest.fixture
+def on_a_model(run, monkeypatch):
+    """`run` is on `literal` otherwise."""
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    change(run, model="openai:gpt-5")
+
+
+@pytest.fixture
 def specialist(run):
     return specialists.dispatch(run.pk, "first", "generalist", "Count the rows.")
 

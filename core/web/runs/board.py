@@ -13,8 +13,7 @@ from django.views.decorators.http import require_safe
 from core.accounts.models import User
 from core.board import reading
 from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions
-from core.board.actions import post_as_person
-from core.catalog.model_names import LITERAL
+from core.board.actions import post_as_person, why_closed
 from core.lib.errors import Refused
 from core.runs.models import COORDINATOR, Run
 from core.runs.state import specialists_out
@@ -83,14 +82,6 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
         "hint": hint,
         "closed": bool(closed),
     }
-
-
-def why_closed(run: Run) -> str:
-    if run.kind == Run.Kind.GUEST:
-        return "This run is only logged here."
-    if run.can_follow_up and run.model == LITERAL and not run.can_continue:
-        return "Follow-ups need a language model, and this run used none."  # It would repeat its report.
-    return "The run has ended." if run.is_finished and not run.can_follow_up else ""
 
 
 def message_html(message: Any) -> str:
