@@ -33,7 +33,7 @@ def insert(model: type[models.Model], source: str, /, **values: object) -> None:
     """A row for each of `source`. The values are SQL, and a column with none gets the model's default."""
     defaults: list[Any] = []
     for field in model._meta.concrete_fields:
-        if field.column not in values and not field.primary_key and not field.null:
+        if field.column not in values and not (field.primary_key or field.null or field.generated):
             values[field.column] = "%s"
             defaults.append(field.get_db_prep_save(field.get_default(), connection))
     columns, row = ", ".join(f'"{name}"' for name in values), ", ".join(map(str, values.values()))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from django.db.models import F, Q, QuerySet
 
 from core.board.models import Message
-from core.runs.models import HUMAN
+from core.runs.models import HUMAN, Wait
 
 TO_PERSON = Q(recipients__contains=[HUMAN])
 OPEN_QUESTION = Q(wait__ended_at=None, wait__on__contains=[HUMAN])
@@ -23,6 +23,12 @@ def messages_after(numbers: Mapping[int, int]) -> QuerySet[Message]:
     """For each run's id, the messages past the given number, each with its reader's `zone`."""
     later = (Q(run_id=run_id, number__gt=number) for run_id, number in numbers.items())
     return messages().filter(Q(*later, _connector=Q.OR)).annotate(zone=F("run__owner__time_zone"))
+
+
+def questions_for(user_id: int) -> QuerySet[Message]:
+    """The longest waiting first. In two queries, since for a join Postgres may walk every message."""
+    waits = Wait.objects.filter(run__owner_id=user_id, ended_at=None, on__contains=[HUMAN])
+    return Message.objects.filter(wait__in=list(waits.values_list("id", flat=True))).order_by("id")
 
 
 def open_questions(run_id: int) -> QuerySet[Message]:

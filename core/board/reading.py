@@ -8,7 +8,7 @@ from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce, Left
 
 from core.accounts.models import User
-from core.board.access import OPEN_QUESTION, TO_PERSON
+from core.board.access import TO_PERSON, questions_for
 from core.board.models import Message, ReadMark
 from core.lib import events
 from core.runs.models import HUMAN, Run
@@ -46,7 +46,7 @@ def conversations(user_id: int) -> list[Conversation]:
     """The boards with a question for the user, the longest waiting first, and then the latest others."""
     own = Message.objects.filter(run__owner_id=user_id)
     shown: dict[int, int] = {}  # a run, and the message that stands for it
-    for run_id, id in own.filter(OPEN_QUESTION).order_by("id").values_list("run_id", "id"):
+    for run_id, id in questions_for(user_id).values_list("run_id", "id"):
         shown.setdefault(run_id, id)
     waiting = set(shown)
     for run_id, id in own.order_by("-id").values_list("run_id", "id")[:LOOK_BACK]:

@@ -5,6 +5,7 @@ import uuid
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from core.briefings.models import Briefing
@@ -56,6 +57,10 @@ class Run(Timed):
     # The briefing as it was at launch.
     briefing_version = models.PositiveIntegerField(null=True, blank=True)
     title = models.CharField(max_length=200)
+    # Lowering titles as they are read would be most of the time that a filter takes.
+    lower_title = models.GeneratedField(
+        expression=Lower("title"), output_field=models.TextField(), db_persist=True
+    )
     content = AnyText()
     model = models.CharField(max_length=200)
 
@@ -78,7 +83,7 @@ class Run(Timed):
             # It holds what the list filters by, so that counting and paging read no whole rows.
             models.Index(
                 fields=["owner", "-id"],
-                include=["status", "kind", "briefing", "created_at", "title"],
+                include=["status", "kind", "briefing", "created_at", "title", "lower_title"],
                 name="run_listed",
             ),
             models.Index(fields=["owner", "status", "-finished_at"], name="run_by_status"),

@@ -10,8 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
-from core.board.access import OPEN_QUESTION
-from core.board.models import Message
+from core.board.access import questions_for
 from core.catalog import model_names
 from core.costs.access import costs
 from core.costs.actions import close_days
@@ -48,8 +47,7 @@ def some(rows: QuerySet[Any], limit: int) -> Some:
 @require_safe
 def home(request: SignedIn) -> HttpResponse:
     user, runs = request.user, light_runs(request.user)
-    asked = Message.objects.filter(OPEN_QUESTION, run__owner=user)
-    questions = some(asked.annotate(title=F("run__title")).order_by("id"), QUESTIONS)
+    questions = some(questions_for(user.pk).annotate(title=F("run__title")), QUESTIONS)
     failures = some(runs.filter(UNSEEN_FAILURE).order_by("-finished_at"), FAILURES)
     running = some(runs.filter(status__in=[Run.Status.RUNNING, Run.Status.WAITING]), RUNS)
     results = runs.filter(status=Run.Status.COMPLETED).order_by("-finished_at")[:RESULTS]

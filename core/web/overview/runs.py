@@ -6,7 +6,8 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Prefetch, Q
+from django.db.models import Prefetch, Q, Value
+from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -40,7 +41,8 @@ class Filters(forms.Form):
         given = self.cleaned_data
         since = given.get("days") and timezone.now() - timedelta(days=int(given["days"]))
         lookups = {name: given.get(name) for name in ("status", "briefing", "kind")}
-        lookups |= {"title__icontains": given.get("q"), "created_at__gte": since}
+        title = given.get("q") and Lower(Value(given["q"]))
+        lookups |= {"lower_title__contains": title, "created_at__gte": since}
         return Q(**{lookup: value for lookup, value in lookups.items() if value})
 
 
