@@ -5,6 +5,7 @@ import django.contrib.auth.validators
 import django.contrib.postgres.indexes
 import django.contrib.postgres.search
 import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
@@ -327,6 +328,14 @@ class Migration(migrations.Migration):
                 ),
                 ("briefing_version", models.PositiveIntegerField(blank=True, null=True)),
                 ("title", models.CharField(max_length=200)),
+                (
+                    "lower_title",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=django.db.models.functions.text.Lower("title"),
+                        output_field=models.TextField(),
+                    ),
+                ),
                 ("content", core.lib.fields.AnyText()),
                 ("model", models.CharField(max_length=200)),
                 (
@@ -838,7 +847,7 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(
                 fields=["owner", "-id"],
-                include=("status", "kind", "briefing", "created_at", "title"),
+                include=("status", "kind", "briefing", "created_at", "title", "lower_title"),
                 name="run_listed",
             ),
         ),

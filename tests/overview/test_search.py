@@ -6,6 +6,7 @@ import pytest
 
 from core.board.actions import post_as_person
 from core.briefings.models import MAX_CONTENT
+from core.runs.state import change
 from core.search import access
 from core.search.models import SearchEntry
 from core.search.terms import terms_of
@@ -19,7 +20,9 @@ def found(api, q, **more):
     return {each["kind"]: [hit["id"] for hit in each["hits"]] for each in response.json() if each["hits"]}
 
 
-def test_every_kind_is_found_by_its_owner_alone(api, owner, other, briefing, run, specialist):
+def test_every_kind_is_found_by_its_owner_alone(api, owner, other, briefing, run, specialist, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test")
+    change(run, model="openai:any")  # A run on `literal` takes no follow-up.
     briefing.content = "Count the zebras."
     briefing.save()
     message = post_as_person(run.pk, owner, "Which zebra?")
