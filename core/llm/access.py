@@ -54,4 +54,5 @@ def usage_by_handle(run_ids: Iterable[int]) -> dict[int, dict[str, Usage]]:
 
 def total(usages: Iterable[Usage]) -> Usage:
     columns = zip(*(vars(usage).values() for usage in usages), strict=True)
-    return Usage(*(sum(column) for column in columns))
+    sums: list[Any] = [sum(column) for column in columns]
+    return Usage(*sums)
