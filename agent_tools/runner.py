@@ -1,24 +1,25 @@
 """What a sandbox runs: wait for the job, do it, report."""
 
-# ruff: noqa: E402
 import gc
-
-gc.disable()  # A start is nearly all imports, and they make no garbage.
-
 import os
 
-from langchain_core.exceptions import ContextOverflowError
+from agent_tools import bundle
 
-from agent_tools import layout, loop
-from agent_tools.gateway import Gateway, leave
-from agent_tools.link import AgentFailure
-from agent_tools.shapes import Job, Report, Setup
-from agent_tools.specialist import Specialist
+with bundle.in_use():
+    gc.disable()  # A start is nearly all imports, and they make no garbage.
+    from langchain_core.exceptions import ContextOverflowError
+
+    from agent_tools import layout, loop
+    from agent_tools.gateway import Gateway, leave
+    from agent_tools.link import AgentFailure
+    from agent_tools.shapes import Job, Report, Setup
+    from agent_tools.specialist import Specialist
+
+    gc.freeze()
+    gc.enable()
 
 
 def main() -> None:
-    gc.freeze()
-    gc.enable()
     gateway = Gateway(os.environ.pop(layout.TOKEN_VARIABLE))
     try:
         specialist, job = _get_ready(gateway)
