@@ -10,9 +10,11 @@ from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 
 BUNDLE = Path(__file__).with_name("imports.bundle")
+# LangChain wants one small module of this package, whose `__init__` builds hundreds of classes.
+ON_FIRST_USE = {"langsmith.types"}
 
 
 class Loader(SourceFileLoader):
@@ -21,6 +23,17 @@ class Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         code, self.code = self.code, b""
         return marshal.loads(code) if code else super().get_code(fullname)  # type: ignore[return-value]
+
+    def exec_module(self, module: ModuleType) -> None:
+        def load(name: str) -> object:
+            del module.__getattr__
+            SourceFileLoader.exec_module(self, module)
+            return getattr(module, name)
+
+        if self.name in ON_FIRST_USE:
+            vars(module)["__getattr__"] = load
+        else:
+            super().exec_module(module)
 
 
 class Finder:

@@ -7,6 +7,9 @@ from agent_tools import bundle
 
 with bundle.in_use():
     gc.disable()  # A start is nearly all imports, and they make no garbage.
+    from pydantic import BaseModel
+
+    BaseModel.model_config["defer_build"] = True  # Few of the libraries' models are ever used here.
     from langchain_core.exceptions import ContextOverflowError
 
     from agent_tools import layout, loop
