@@ -42,7 +42,7 @@ def audience(names: Sequence[str], sender: str, specialists: Sequence[AgentRun])
     for typed in names:
         name = typed if typed in kinds else ALIASES.get(typed, typed)
         meant = [each for each in specialists if each.handle == name] or [
-            each for each in specialists if each.agent_name == name
+            each for each in specialists if each.agent_name == name and each.handle != sender
         ]
         if name == "all":
             found.handles += present
@@ -50,7 +50,9 @@ def audience(names: Sequence[str], sender: str, specialists: Sequence[AgentRun])
             found.handles.append(name)
         elif not meant:
             here = ", ".join(f"@{handle}" for handle in [*present, HUMAN] if handle != sender)
-            found.remarks.append(f"@{typed} is not in this run. Here now: {here}.")
+            found.remarks.append(
+                f"@{typed} is {'only you' if name in kinds else 'not in this run'}. Here now: {here}."
+            )
         elif all(each.is_finished for each in meant):
             found.remarks.append(f"@{typed} has finished and will not read this.")
         else:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from agent_tools import message_board
 from agent_tools.shapes import ToolUse
 from core.board.actions import post_as_agent
+from core.board.models import Message
 from core.runs.models import COORDINATOR, HUMAN, Notice, Run, Wait
 from core.runs.state import change, settle
 
@@ -41,19 +42,23 @@ def _read(run: Run, handle: str, key: str, wait_seconds: int) -> str:
         cut = " [cut]" if len(message.text) > SHOWN_CHARACTERS else ""
         lines.append(f"{message.sender}{' to' if to else ''}{to}: {message.text[:SHOWN_CHARACTERS]}{cut}")
 
-    news = Notice.objects.filter(run=run, handle=handle, urgent=True, handed_over=False)
-    if wait_seconds > 0 and not news.exists():
+    if wait_seconds > 0 and not Notice.objects.filter(run=run, handle=handle, handed_over=False).exists():
         # Posting to the person and then waiting is a question, just as `wait_for_reply` is.
         last = next((message for message in latest if message.sender in (handle, HUMAN)), None)
-        question = last if last and HUMAN in last.recipients else None
-        until = timezone.now() + timedelta(seconds=min(wait_seconds, LONGEST_WAIT))
-        wait, _ = Wait.objects.get_or_create(
-            run=run, handle=handle, key=key, defaults={"on": [HUMAN] if question else [], "until": until}
-        )
-        if question:
-            change(question, wait=wait)
-        settle(run)
+        _sleep(run, handle, key, wait_seconds, last if last and HUMAN in last.recipients else None)
     return "\n".join(lines) or "The board is empty."
+
+
+def _sleep(run: Run, handle: str, key: str, seconds: int, question: Message | None) -> None:
+    if question and question.is_open_question:
+        return  # It sleeps already, and a reply would end only one of two waits.
+    until = timezone.now() + timedelta(seconds=min(seconds, LONGEST_WAIT))
+    wait, _ = Wait.objects.get_or_create(
+        run=run, handle=handle, key=key, defaults={"on": [HUMAN] if question else [], "until": until}
+    )
+    if question:
+        change(question, wait=wait)
+    settle(run)
 
 
 def _participants(run: Run, handle: str) -> str:

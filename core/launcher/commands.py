@@ -17,6 +17,8 @@ MANAGE = [sys.executable, str(CHECKOUT / "manage.py")]
 # These are about the schema as it stands, or have no use for it.
 WITHOUT_MIGRATING = {"help", "makemigrations", "migrate", "prepare", "showmigrations", "sqlmigrate"}
 
+WHOLE_SUITE = ["--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder"]
+
 
 def prepare(supervisor: Supervisor, *arguments: str) -> str:
     """Run `manage.py prepare` and return what it prints. Its progress and errors go to the terminal."""
@@ -83,4 +85,5 @@ def test(arguments: list[str]) -> int:
             supervisor.start_servers()
             prepare(supervisor, "--only", "sandbox")
             cwd = Path.cwd() if Path.cwd().is_relative_to(CHECKOUT) else CHECKOUT
-            return run_in_foreground([sys.executable, "-m", "pytest", *arguments], settings.variables, cwd)
+            command = [sys.executable, "-m", "pytest", *(arguments or WHOLE_SUITE)]
+            return run_in_foreground(command, settings.variables, cwd)

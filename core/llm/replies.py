@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import ormsgpack
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage, ToolCall
 
@@ -124,7 +125,8 @@ def _arguments(value: Any) -> dict[str, Any] | None:
             value = json.loads(value.strip() or "{}", strict=False)
         # Python reads NaN and half a surrogate pair, which no provider or database takes.
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
+        ormsgpack.packb(value)  # Nor does a checkpoint take a number past 64 bits, or very deep nesting.
+    except (ValueError, TypeError, RecursionError):
         return None
     return {} if value is None else value if isinstance(value, dict) else None
 

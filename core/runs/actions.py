@@ -12,12 +12,13 @@ from core.catalog import model_names
 from core.catalog.agents import all_agents
 from core.lib import events
 from core.lib.errors import Refused
-from core.runs.models import COORDINATOR, UNSEEN_FAILURE, AgentRun, JournalEntry, Notice, Run
+from core.runs.models import COORDINATOR, UNSEEN_FAILURE, AgentRun, JournalEntry, Notice, Run, Wait
 from core.runs.state import change, changed, close_attempts, locked, notify, open_waits, specialists_out, wake
 
 MAX_NOTES = 100_000
 FALLBACK_AGENT = "generalist"
 CONTINUED = "The run was interrupted, and the person has continued it. Go on from where you were."
+UNANSWERED = "Your question was not answered before that. Ask again if you still need to know."
 FOLLOW_UP = "The person has read your report and has more to say. Your next answer is the new final report."
 
 
@@ -97,22 +98,30 @@ def resume(run_id: int) -> Run:
         if not run.can_continue:
             raise Refused(f"Only a failed or stopped run can be continued, and this one is {run.status}.")
         model_names.resolve(run.model)
+        unfinished = _to_start_again(run)
+        cut_off = Wait.objects.filter(run=run, ended_at=run.finished_at).exclude(on=[])
+        told = {wait.handle: f"{CONTINUED} {UNANSWERED}" for wait in cut_off}
         change(run, status=Run.Status.RUNNING, continued_at=timezone.now(), **_afresh())
 
-        # A failure that the coordinator has already worked around stays as it is.
-        unfinished = run.agent_runs.exclude(status=AgentRun.Status.COMPLETED)
-        replies = JournalEntry.objects.filter(run=run, handle=COORDINATOR, kind="reply")
-        if last_reply := replies.only("created_at").last():
-            unfinished = unfinished.filter(finished_at__gt=last_reply.created_at)
-        text = CONTINUED
+        text = told.get(COORDINATOR, CONTINUED)
         for specialist in unfinished:
             change(specialist, status=AgentRun.Status.PENDING, crashes=0, **_afresh())
-            notify(run, specialist.handle, CONTINUED)
+            notify(run, specialist.handle, told.get(specialist.handle, CONTINUED))
             text += f"\n{specialist.handle} was started again; only its next report counts."
         Notice.objects.create(run=run, handle=COORDINATOR, text=text, urgent=False)
         wake(run)
         changed(run, events.HOSTS)
     return run
+
+
+def _to_start_again(run: Run) -> list[AgentRun]:
+    """A failure that the coordinator has worked around stays as it is. `literal` works around nothing."""
+    unfinished = run.agent_runs.exclude(status=AgentRun.Status.COMPLETED)
+    replies = JournalEntry.objects.filter(run=run, handle=COORDINATOR, kind="reply")
+    last_reply = replies.filter(created_at__lt=run.finished_at).only("created_at").last()
+    if last_reply and run.model != model_names.LITERAL:
+        unfinished = unfinished.filter(finished_at__gt=last_reply.created_at)
+    return list(unfinished)
 
 
 def follow_up(run: Run) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import DurationField, F, FloatField, QuerySet, Value
+from django.db.models import DurationField, Exists, F, FloatField, OuterRef, QuerySet, Value
 from django.db.models.expressions import ExpressionWrapper, Func
 from django.db.models.functions import Greatest, Least
 
@@ -17,11 +17,13 @@ from core.runs.state import give_up, locked, settle
 LONGEST_TICK = 5.0
 
 
-def tick(now: datetime) -> None:
+def tick(now: datetime, *, held_up: bool = False) -> None:
+    """`held_up`: the sandboxes or the gateway are away, which is not the work's time either."""
     runs = Run.objects.filter(status=Run.Status.RUNNING)
     working = AgentRun.objects.filter(status=AgentRun.Status.RUNNING, blocked_at=None)
-    _count(runs, now)
-    _count(working, now)
+    if not held_up:
+        _count(runs.exclude(_has(AgentRun.Status.PENDING) & ~_has(AgentRun.Status.RUNNING), holder=""), now)
+        _count(working, now)
 
     for specialist in working.filter(seconds_used__gte=settings.MAX_SPECIALIST_SECONDS):
         specialists.fail(specialist, _out_of_time("specialist", settings.MAX_SPECIALIST_SECONDS))
@@ -33,6 +35,10 @@ def tick(now: datetime) -> None:
             if Wait.objects.filter(pk=wait.pk, ended_at=None).exists():
                 give_up(run, wait, "No message came in the time that you chose to wait.")
                 settle(run)
+
+
+def _has(status: str) -> Exists:
+    return Exists(AgentRun.objects.filter(run=OuterRef("pk"), status=status))
 
 
 def _out_of_time(what: str, limit: int) -> str:

@@ -93,6 +93,8 @@ def finish(run: Run, specialist: AgentRun, status: str, text: str) -> None:
         run=run, handle=COORDINATOR, text=f"{heading}:\n{text}", sender=handle, urgent=False
     )
     if not specialists_out(run).filter(awaited=True).exists():
+        # A coordinator that sleeps until any message comes would otherwise sleep through the report.
+        open_waits(run).filter(handle=COORDINATOR, on=[]).update(ended_at=now)
         wake(run)
     settle(run)
 

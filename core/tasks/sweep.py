@@ -29,6 +29,7 @@ class Sweep:
         self._host = Host(sandbox)
         self._steps = ThreadPoolExecutor(settings.MAX_COORDINATORS, "advance")
         self._submitted: set[int] = set()
+        self._held_up = False
 
     def start(self) -> None:
         chores = {self._runs: (), self._health: (), self._place: (events.HOSTS,), self._reap: (events.REAP,)}
@@ -41,7 +42,7 @@ class Sweep:
         for run_id in set(leases.owed()) - self._submitted:
             self._submitted.add(run_id)
             self._steps.submit(self._advance, run_id)
-        clocks.tick(timezone.now())
+        clocks.tick(timezone.now(), held_up=self._held_up)
         return 1
 
     def _advance(self, run_id: int) -> None:
@@ -65,6 +66,7 @@ class Sweep:
         kind, problem = health.sandbox_state()
         self._host.engine_answers = not problem
         problem = problem or health.gateway_problem()
+        self._held_up = bool(problem)
         health.record(kind, problem)
         return 0.25 if problem else 3
 

@@ -6,14 +6,14 @@ from functools import cache
 from typing import Any
 
 from django import template
+from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 from django.utils.html import format_html
-from django.urls import NoReverseMatch, reverse
 from django.utils.safestring import mark_safe
-from core.llm.access import Usage
 from lucide.templatetags.lucide import lucide
 
 from core.catalog.problems import printable
+from core.llm.access import Usage
 from core.runs.models import AgentRun, Run, Timed
 from core.web import markdown
 from core.web.health import health

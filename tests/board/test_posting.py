@@ -52,6 +52,11 @@ def test_the_sender_is_told_of_those_who_cannot_hear(run, pair):
     assert told(run) == []
 
 
+def test_a_specialist_is_told_when_no_other_of_its_kind_is_left(run, pair):
+    finish(pair[1], "Done.")
+    assert "has finished" in post(run, "generalist-1", "k", "@generalist hello").remark
+
+
 def test_a_reply_goes_to_the_asker_and_leaves_other_questions_open(run, pair):
     first, _ = ask(pair[0], "Which year?"), ask(pair[1], "Which shop?")
     assert say(run, "Last.", reply_to=first.number).recipients == ["generalist-1"]

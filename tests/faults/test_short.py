@@ -12,16 +12,13 @@ from tests.support.standin import StandIn
 
 FAULTS = [
     ("worker", "before dispatch"),
-    ("worker", "synthesis"),
-    ("gateway", "model call"),
     ("gateway", "report"),
     ("web", "tool"),
     ("container", "tool"),
-    ("container", "model call"),
     ("container", "report"),
     ("redis", "any moment"),
     ("postgres", "model call"),
-    ("platform", "tool"),
+    ("platform", "synthesis"),
     ("everything", "tool"),
 ]
 

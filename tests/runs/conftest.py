@@ -2,7 +2,7 @@ import pytest
 
 from core.runs import attempts
 from core.runs.models import Attempt
-from tests.web.fixtures import briefing, owner, run, specialist  # noqa: F401
+from tests.web.fixtures import briefing, on_a_model, owner, run, specialist  # noqa: F401
 
 
 def start(specialist):  # noqa: F811

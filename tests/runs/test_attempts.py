@@ -4,7 +4,7 @@ from agent_tools.shapes import Entry, Report
 from core.lib.errors import Refused
 from core.runs import actions, attempts, inbox, journal, specialists
 from core.runs.models import Notice
-from core.runs.state import Ended
+from core.runs.state import Ended, change
 from tests.runs.conftest import fresh, start
 from tests.web.fixtures import complete, finish
 
@@ -64,6 +64,18 @@ def test_a_sandbox_that_keeps_dying_fails_its_specialist_unless_it_gets_ahead(ru
     journal.append(run, specialist.handle, [Entry(key="k", kind="reply", data={})])
     assert (crash(attempts.MAX_CRASHES - 1), crash(1)) == ("pending", "failed")
     assert specialist.error_message.endswith("Exit code 9.")
+
+
+@pytest.mark.parametrize(("model", "status"), [("literal", "pending"), ("openai:gpt-5", "failed")])
+def test_continue_starts_again_whatever_was_not_worked_around(run, specialist, on_a_model, model, status):
+    change(run, model=model)
+    cut_off = specialists.dispatch(run.pk, "second", "generalist", "More.")
+    finish(specialist, "It broke.", "failed")
+    journal.append(run, "coordinator", [Entry(key="heard", kind="reply", data={})])
+    actions.cancel(run.pk)
+    journal.append(run, "coordinator", [Entry(key="late", kind="reply", data={})])
+    actions.resume(run.pk)
+    assert (fresh(specialist).status, fresh(cut_off).status) == (status, "pending")
 
 
 def test_a_journal_entry_is_kept_once_and_may_hold_nul(run):

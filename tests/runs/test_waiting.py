@@ -1,11 +1,12 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from agent_tools.shapes import ToolUse
 from core.board import tools
 from core.board.actions import post_as_person
-from core.runs import attempts, clocks, inbox, specialists
+from core.runs import actions, attempts, clocks, inbox, specialists
 from core.runs.models import Notice, Wait
 from core.runs.state import change, locked
 from tests.runs.conftest import fresh, start
@@ -14,7 +15,7 @@ from tests.web.fixtures import finish
 
 def block(specialist, name="post_message", **args):
     with locked(specialist.run_id) as run:
-        tools.use(run, specialist.handle, ToolUse(key="k", name=name, args=args))
+        tools.use(run, specialist.handle, ToolUse(key=name, name=name, args=args))
         assert inbox.for_specialist(run, fresh(specialist), after=2**62) is None
 
 
@@ -59,6 +60,40 @@ def test_a_run_that_is_out_of_time_says_so_and_ends_its_specialists(run, special
     tick(2, run)
     assert (run.status, fresh(specialist).status) == ("failed", "cancelled") and fresh(attempt).ended_at
     assert run.error_message == "Out of time: a run may work for 3 s (READYROOM_MAX_RUN_SECONDS)."
+
+
+def test_time_in_the_queue_or_without_sandboxes_does_not_count(run, specialist):
+    assert tick(2, run) == [0]
+    start(specialist)
+    clocks.tick(timezone.now() + timedelta(seconds=2), held_up=True)
+    assert (fresh(run).seconds_used, fresh(specialist).seconds_used) == (0, 0)
+
+
+def test_one_reply_frees_an_agent_that_asked_and_then_slept(run, specialist, attempt):
+    ask(specialist, "human")
+    block(specialist, "read_messages", wait_seconds=60)
+    post_as_person(run.pk, run.owner, "Yes.", reply_to=1)
+    assert not Wait.objects.filter(ended_at=None).exists()
+
+
+@pytest.mark.parametrize("report_first", [False, True])
+def test_a_sleeping_coordinator_hears_the_last_report(run, specialist, report_first):
+    steps = [
+        lambda: tools.use(
+            run, "coordinator", ToolUse(key="k", name="read_messages", args={"wait_seconds": 99})
+        ),
+        lambda: finish(specialist, "Done."),
+    ]
+    for step in reversed(steps) if report_first else steps:
+        step()
+    assert inbox.for_coordinator(run, 0, eager=False, room=999).text.endswith("Done.")
+
+
+def test_continuing_a_stopped_run_is_not_taken_for_an_answer(run, specialist, attempt):
+    ask(specialist, "human")
+    actions.cancel(run.pk)
+    actions.resume(run.pk)
+    assert last_told(specialist).endswith(actions.UNANSWERED)
 
 
 def test_a_wait_runs_out(run, specialist, attempt):

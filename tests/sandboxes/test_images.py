@@ -41,8 +41,9 @@ def checkout(api, settings, tmp_path):
     """Another checkout on the same engine, with the same packages and code of its own."""
     root = tmp_path / "checkout"
     (root / "agent_tools" / "notes").mkdir(parents=True)
-    for name in ("Dockerfile.agent", recipe.REQUIREMENTS):
+    for name in ("Dockerfile.agent", recipe.REQUIREMENTS, "agent_tools/bundle.py"):
         shutil.copy(settings.BASE_DIR / name, root / name)
+    (root / "agent_tools" / "runner.py").touch()
     settings.BASE_DIR = root
     edit(root)
     yield root
