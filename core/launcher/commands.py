@@ -16,8 +16,7 @@ from core.launcher.supervision import Supervisor
 MANAGE = [sys.executable, str(CHECKOUT / "manage.py")]
 # These are about the schema as it stands, or have no use for it.
 WITHOUT_MIGRATING = {"help", "makemigrations", "migrate", "prepare", "showmigrations", "sqlmigrate"}
-
-WHOLE_SUITE = ["--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder"]
+USUAL_TESTS = ["-m", "not long", "--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder"]
 
 
 def prepare(supervisor: Supervisor, *arguments: str) -> str:
@@ -85,5 +84,5 @@ def test(arguments: list[str]) -> int:
             supervisor.start_servers()
             prepare(supervisor, "--only", "sandbox")
             cwd = Path.cwd() if Path.cwd().is_relative_to(CHECKOUT) else CHECKOUT
-            command = [sys.executable, "-m", "pytest", *(arguments or WHOLE_SUITE)]
+            command = [sys.executable, "-m", "pytest", *(arguments or USUAL_TESTS)]
             return run_in_foreground(command, settings.variables, cwd)

@@ -67,6 +67,7 @@ def test_nobody_gets_past_the_door(walker):
     assert not found, "\n".join(found)
 
 
+@pytest.mark.long
 def test_the_same_requests_reach_the_work_when_they_are_the_owners(owner):
     client = client_of(owner)
     client.get("/api/runs/")  # which notes the token's use

@@ -3,11 +3,14 @@
 import json
 from urllib.parse import urlencode
 
+import pytest
 from django.db import transaction
 
 from core.api.schema import JSON, schema
 from tests.access.walk import client_of
 from tests.access.world import ID, owners_work
+
+pytestmark = pytest.mark.long
 
 IN_QUERIES = ["", "-1", "1e400", "9" * 30, "NaN", "0001-01-01T00:00+14:00", "9999-12-31", "é'%\\"]
 IN_BODIES = [None, "", -1, 10**30, [], {"a": 1}, "a\0b", "\ud83d", "x" * 300, "0001-01-01T00:00+14:00"]

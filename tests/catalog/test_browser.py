@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.catalog.definitions import agent_text, skill_text, write, zipped
@@ -71,6 +72,7 @@ def test_a_skill_is_written_and_then_replaced_by_a_zip(page, other):
     expect(page.locator("#text")).to_have_text("echo ink")
 
 
+@pytest.mark.long
 def test_a_new_agent_is_tried_in_a_container(room, room_page):
     page = room_page
     page.goto("/skills/")

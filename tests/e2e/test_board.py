@@ -1,6 +1,8 @@
 import threading
 from itertools import pairwise
 
+import pytest
+
 from tests.support.play import after, bash, dispatch, echo, heard, play, post, role, use
 
 
@@ -90,6 +92,7 @@ def test_a_plain_answer_from_the_coordinator_reaches_the_specialist_that_asked(r
     assert room.carry_out()["agent_runs"][0]["report"].endswith("Message from @coordinator:\nUse euros.")
 
 
+@pytest.mark.long
 def test_agents_that_wait_for_each_other_share_one_container(tight_room, model):
     model.script = play(
         coordinator=[dispatch("a", "b"), "Done."],

@@ -1,5 +1,7 @@
 import threading
 
+import pytest
+
 from tests.support.play import after, bash, dispatch, echo, heard, play, role
 from tests.support.standin import Failure
 
@@ -111,6 +113,7 @@ def test_a_busy_provider_is_waited_for_in_plain_sight(room, model):
     assert (specialist["report"], specialist["activity"]) == ("Through.", "")
 
 
+@pytest.mark.long
 def test_limits_on_steps_and_dispatches(tight_room, model):
     model.script = play(
         coordinator=[dispatch(*"abbbb"), "Waiting.", echo],
@@ -124,6 +127,7 @@ def test_limits_on_steps_and_dispatches(tight_room, model):
     assert any("limit of 4 dispatches" in text for request in model.requests for text in heard(request))
 
 
+@pytest.mark.long
 def test_out_of_memory_is_named_to_the_model(tight_room, model):
     model.script = play(
         coordinator=[dispatch("a"), "Done."], a=[bash("python -c 'x = b\"x\" * 10**9' | cat"), echo]

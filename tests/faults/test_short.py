@@ -1,4 +1,4 @@
-"""Each victim and each phase at least once. `python -m tests.faults` is the long form."""
+"""Each part is killed, and each phase is met, at least once. `python -m tests.faults` is the long form."""
 
 import pytest
 
@@ -12,13 +12,12 @@ from tests.support.standin import StandIn
 
 FAULTS = [
     ("worker", "before dispatch"),
-    ("gateway", "report"),
+    ("gateway", "model call"),
     ("web", "tool"),
     ("container", "tool"),
     ("container", "report"),
     ("redis", "any moment"),
-    ("postgres", "model call"),
-    ("platform", "synthesis"),
+    ("postgres", "synthesis"),
     ("everything", "tool"),
 ]
 
@@ -49,6 +48,7 @@ def test_a_run_needs_no_redis_at_all(room):
         supervisor.startProcess("redis")
 
 
+@pytest.mark.long
 def test_a_bubblewrap_sandbox_dies_with_the_worker_and_resumes_from_the_journal(tmp_path):
     lines = [bash("echo one >> /shared/log"), bash("echo two >> /shared/log; sleep 600"), echo]
     with (

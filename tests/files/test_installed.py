@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
+import pytest
+
 from tests.files.disk import ODD_NAMES, at, unzipped
 from tests.support.play import bash, dispatch, echo, play
 
@@ -59,6 +61,7 @@ def test_odd_names_pass_through_an_agent_and_outlast_its_scratch_space(room):
     assert set(unzipped(ask(room, "GET", of_run)[1])) == kept
 
 
+@pytest.mark.long
 def test_continue_and_a_follow_up_find_their_files_after_the_sweep(room):
     room.model.script = play(
         coordinator=[dispatch("quick", "slow"), echo, dispatch("later"), echo],

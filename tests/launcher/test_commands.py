@@ -18,6 +18,8 @@ from core.launcher.serve import health_trouble
 from core.launcher.supervision import Supervisor
 from tests.support.installation import Installation, free_port
 
+pytestmark = pytest.mark.long
+
 COUNT_USERS = "from core.accounts.models import User; print(User.objects.count())"
 
 

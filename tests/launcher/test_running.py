@@ -14,6 +14,8 @@ from core.launcher import leftovers
 from core.launcher.home import Home
 from tests.support.installation import Installation
 
+pytestmark = pytest.mark.long
+
 patiently = retry(stop=stop_after_delay(60), wait=wait_fixed(0.05), reraise=True)
 
 

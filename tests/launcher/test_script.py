@@ -10,6 +10,8 @@ import pytest
 
 from core.launcher.home import CHECKOUT
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def checkout(tmp_path):

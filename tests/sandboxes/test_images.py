@@ -96,6 +96,7 @@ def test_all_bytecode_is_compiled_and_no_pip_settings_are_left(api, tmp_path):
     assert seen == [True, [0b01], []]  # PEP 552: based on a hash, which is not checked.
 
 
+@pytest.mark.long
 def test_only_what_changed_is_built_and_only_once(api, checkout):
     said = []
     with ThreadPoolExecutor(3) as pool:
@@ -112,6 +113,7 @@ def test_only_what_changed_is_built_and_only_once(api, checkout):
     assert said == []
 
 
+@pytest.mark.long
 def test_a_process_keeps_its_image_through_edits_and_outlives_its_removal(api, checkout, tmp_path):
     first = edit(checkout)
     sandbox = Docker()
@@ -128,6 +130,7 @@ def test_a_process_keeps_its_image_through_edits_and_outlives_its_removal(api, c
         assert probes.ask(READ_NOTE) == second
 
 
+@pytest.mark.long
 def test_stale_images_go_unless_another_checkout_has_them(api, checkout, monkeypatch):
     monkeypatch.setitem(images.OLDER_KEPT, images.AGENT, 0)
     old = images.sync(api, print)
@@ -142,6 +145,7 @@ def test_stale_images_go_unless_another_checkout_has_them(api, checkout, monkeyp
         api.remove_image(theirs)
 
 
+@pytest.mark.long
 def test_code_that_does_not_compile_is_named(api, checkout):
     (checkout / "agent_tools" / "broken.py").write_text("def (")
     with pytest.raises(SandboxError, match=r'broken\.py", line 1') as failure:

@@ -77,11 +77,13 @@ def test_the_last_call_of_a_cut_off_reply_is_broken_even_if_it_parses(api, stand
     assert standin.refusals == []
 
 
+TOO_BIG = ['{"n": 99999999999999999999}', '{"n": ' * 300 + "1" + "}" * 300]
+
+
 @pytest.mark.parametrize("api", ["chat", "responses"])
 @pytest.mark.parametrize(
     "broken",
-    ['{"command": "echo a', "ls", "[1]", '"ls"', "null1", '{"n": NaN}', "[" * 5000]
-    + ['{"n": 99999999999999999999}', '{"n": ' * 300 + "1" + "}" * 300],
+    ['{"command": "echo a', "ls", "[1]", '"ls"', "null1", '{"n": NaN}', "[" * 5000, *TOO_BIG],
     ids=lambda text: text[:30],
 )
 def test_malformed_arguments_make_a_broken_call_in_its_place(api, broken, standin, caller):
