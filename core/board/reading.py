@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from django.db import transaction
 from django.db.models import Count, OuterRef, Subquery
@@ -43,15 +44,16 @@ def mark_read(user: User, run: Run, number: int) -> None:
 
 
 def conversations(user_id: int) -> list[Conversation]:
-    """The boards with a question for the user, the longest waiting first, and then the latest others."""
+    """The boards that have waited longest with a question for the user, and then the latest others."""
     own = Message.objects.filter(run__owner_id=user_id)
-    shown: dict[int, int] = {}  # a run, and the message that stands for it
+    waiting: dict[int, int] = {}  # a run, and the message that stands for it
     for run_id, id in questions_for(user_id).values_list("run_id", "id"):
-        shown.setdefault(run_id, id)
-    waiting = set(shown)
+        waiting.setdefault(run_id, id)
+    others: dict[int, int] = {}
     for run_id, id in own.order_by("-id").values_list("run_id", "id")[:LOOK_BACK]:
-        if len(shown) < len(waiting) + CONVERSATIONS:
-            shown.setdefault(run_id, id)
+        if run_id not in waiting:
+            others.setdefault(run_id, id)
+    shown = dict([*islice(waiting.items(), CONVERSATIONS), *islice(others.items(), CONVERSATIONS)])
 
     mark = ReadMark.objects.filter(user_id=user_id, run=OuterRef("run")).values("number")
     unread = Message.objects.filter(run_id__in=shown, number__gt=Coalesce(Subquery(mark), 0))

@@ -153,3 +153,13 @@ def test_questions_come_first_and_a_mark_only_moves_forward(briefing, run, speci
     ]
     assert listed == [(run.pk, True, 1, 1), (later.pk, False, 2, 1)]
     assert reading.conversations(other.pk) == []
+
+
+def test_the_panel_stays_short_however_many_wait(briefing, owner):
+    runs = [started(briefing) for _ in range(reading.CONVERSATIONS + 2)]
+    for each in runs:
+        ask(specialists.dispatch(each.pk, "first", "generalist", "Ask."), "Which year?")
+    shown = board.inbox(owner.pk)
+    assert shown["waiting"] == [each.pk for each in runs[:-2]]
+    assert shown["html"].count("<button") == reading.CONVERSATIONS
+    assert "2 more wait for you" in shown["html"]

@@ -27,7 +27,7 @@ listenJson("inbox", (now) => {
     count.hidden = !now.unread && !now.waiting.length;
     count.textContent = now.unread > 99 ? "99+" : now.unread || now.waiting.length;
     count.className = `count ${now.waiting.length ? "warn" : "accent"}`;
-    count.title = `${now.unread} unread, ${now.waiting.length} waiting for you`;
+    count.title = `${now.unread} unread, ${now.waiting.length + now.more} waiting for you`;
   }
   if (first && !panel.hidden) showWaiting();
 });
