@@ -12,7 +12,6 @@ from core.launcher.home import CHECKOUT, Home
 
 DEFAULT_PORT = "8200"
 PROVIDER_PREFIXES = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")
-MODEL_SETTINGS = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY")
 URL_STARTS = {
     "DATABASE_URL": ("postgres://", "postgresql://"),
     "REDIS_URL": ("redis://", "rediss://", "unix://"),
@@ -29,10 +28,6 @@ class Environment:
     @property
     def port(self) -> int:
         return int(self.variables["READYROOM_PORT"])
-
-    @property
-    def has_model(self) -> bool:
-        return any(name in self.variables for name in MODEL_SETTINGS)
 
 
 def load(inherited: Mapping[str, str]) -> Environment:

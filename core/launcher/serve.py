@@ -96,7 +96,6 @@ def welcome(settings: Environment, sign_in_path: str) -> str:
         lines.append(f"Sign in with this one-time link: {address}{sign_in_path}")
     else:
         lines.append("For a new sign-in link: ./run sign_in_link")
-    if not settings.has_model:
-        lines.append(f"To add a model, give a provider's key or a server at {address}/settings/models/")
+    lines.append(f"To add a model, give a provider's key or a server at {address}/settings/models/")
     lines.append(f"Logs are in {settings.home.path / 'logs'}. Ctrl-C stops Readyroom.")
     return "\n".join(lines)
