@@ -21,8 +21,8 @@ PARTS = {
 
 
 def _with_one_provider(room: Room) -> Room:
-    """The worker and the gateway load the package of each provider that has a key."""
-    del room.env["ANTHROPIC_API_KEY"], room.env["GOOGLE_API_KEY"]
+    """The worker and the gateway load the package of each provider that has a key or an address."""
+    room.env = {name: it for name, it in room.env.items() if not name.startswith(("ANTHROPIC_", "GOOGLE_"))}
     return room
 
 
