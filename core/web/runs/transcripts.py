@@ -87,7 +87,8 @@ def _call(key: str, call: Any) -> Call:
     given = _field(call, "args")
     named = given.items() if isinstance(given, dict) else [("arguments", given or call)]
     arguments = [(name[:100], _plain(value)[:MAX_SHOWN]) for name, value in named][:MAX_ARGUMENTS]
-    gist = " · ".join(value[:200] for _, value in arguments if value not in ("", "true", "false"))
+    telling = [(name, value) for name, value in arguments if value not in ("", "true", "false")]
+    gist = " · ".join(f"{name} {value[:200]}" if value.isdigit() else value[:200] for name, value in telling)
     return Call(key, _plain(_field(call, "name"))[:100] or "tool", gist[:200], arguments)
 
 
