@@ -51,7 +51,8 @@ class Specialist:
         LINK.set(self.gateway)
         self.turns.journaled = {entry.key: entry for entry in job.journal}
         messages = [HumanMessage(job.task, id="task"), *conversation.restore(job.journal)]
-        state = self.graph.invoke({"messages": messages}, {"max_concurrency": 8, "recursion_limit": 10**7})
+        # One call at a time: models ask for a write and a read of it, or two edits of a file, in one turn.
+        state = self.graph.invoke({"messages": messages}, {"max_concurrency": 1, "recursion_limit": 10**7})
         return state["messages"][-1].text
 
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 
 from tests.support.play import after, bash, dispatch, echo, heard, play, post, role, use
+from tests.support.standin import Reply
 
 
 def say(room, run_id, text, **more):
@@ -104,3 +105,13 @@ def test_agents_that_wait_for_each_other_share_one_container(tight_room, model):
     attempts = tight_room.attempts(run["id"])
     assert len(attempts) == 3
     assert all(a["ended_at"] <= b["created_at"] for a, b in pairwise(attempts))
+
+
+def test_the_calls_of_one_turn_take_effect_in_the_order_asked_for(room, model):
+    texts = [f"Part {number}." for number in range(12)]
+    commands = bash("sleep 0.5; echo written > /work/note", "cat /work/note")
+    turn = Reply(calls=[call for line in (*map(post, texts), commands) for call in line.calls])
+    model.script = play(coordinator=[dispatch("a"), echo], a=[turn, lambda request: heard(request)[-1]])
+    run_id = room.begin()
+    assert room.outcome(run_id)["agent_runs"][0]["report"] == "written\n"
+    assert [message["text"] for message in room.board(run_id)] == texts
