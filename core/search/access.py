@@ -43,6 +43,7 @@ class Hit:
     run: int | None = None
     handle: str = ""
     number: int | None = None
+    earlier_report: int | None = None  # Counted from 1, if the words are not in the run's latest.
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,10 @@ def _briefings(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
 
 def _runs(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:
     for row in runs_of(user).filter(pk__in=ids).defer("content", "user_notes"):
-        reports = "\n".join([row.coordinator_report, *(each["report"] for each in row.earlier_reports)])
-        yield Hit(Kind.RUN, row.pk, row.title, terms.excerpt(reports), row.created_at, row.pk)
+        reports = [row.coordinator_report, *(each["report"] for each in row.earlier_reports)]
+        place = next((n for n, report in enumerate(reports) if terms.pattern.search(report)), 0)
+        excerpt = terms.excerpt("\n".join(reports[place:]))
+        yield Hit(Kind.RUN, row.pk, row.title, excerpt, row.created_at, row.pk, earlier_report=place or None)
 
 
 def _specialists(user: User, ids: list[int], terms: Terms) -> Iterator[Hit]:

@@ -128,6 +128,7 @@ def test_files_are_put_in_order(page, folder, tmp_path):
     page.keyboard.type("b\n")
     answer(page, "Keep both")
     shows(page, "a.txt", "b (2).txt", "b.txt", "link.txt", "pipe.txt")
+    expect(page.locator("#listing table")).to_be_focused()
 
     page.get_by_label("Select a.txt").click()
     page.get_by_label("Select b.txt").click(modifiers=["Shift"])

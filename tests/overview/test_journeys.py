@@ -4,12 +4,13 @@ from datetime import timedelta
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from core.board.actions import post_as_person
 from core.board.models import Message
 from core.runs import actions, specialists
 from core.runs.models import Run
 from tests.overview.work import call, ended
 from tests.support.browser import check_accessible, screenshots
-from tests.web.fixtures import ask, started
+from tests.web.fixtures import ask, complete, started
 
 REPORT = "# Orders\n\nThere were {} orders in March.\n\n- Lisbon led.\n- <b>Returns</b> fell."
 
@@ -66,6 +67,30 @@ def test_questions_and_failures_are_settled_on_home(page, owner, briefing, speci
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert '"local",3,2700,300,0,3,0.0,"unknown"' in download.value.path().read_text()
+
+
+def test_a_half_typed_reply_outlasts_its_question(page, owner, run, specialist):
+    question = ask(specialist, "Which year?")
+    page.goto("/")
+    reply = page.get_by_label("Reply to generalist-1")
+    reply.fill("Last year, but")
+    post_as_person(run.pk, owner, "2025", reply_to=question.number)
+    expect(page.get_by_text("no longer open")).to_be_visible()
+    look(page, "closed-question")
+    page.keyboard.type(" not March.\n")
+    expect(reply).to_have_count(0)
+    assert Message.objects.latest("id").text == "Last year, but not March."
+
+
+def test_a_hit_in_an_earlier_report_opens_that_report(page, owner, run, on_a_model):
+    for report in ("Zebras: nine.", "Lions: two."):
+        complete(run, report)
+        post_as_person(run.pk, owner, "Go on.")
+    complete(run, "Hyenas: none.")
+    page.goto("/search/?q=zebras")
+    page.locator("main .hit").click()
+    expect(page.get_by_text("Zebras: nine.")).to_be_visible()
+    expect(page.locator("#run-report details[open]")).to_have_count(1)
 
 
 def test_two_runs_are_found_and_compared(page, owner):

@@ -1,14 +1,16 @@
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from core.llm.models import ModelCall
 from core.runs import actions
 from core.runs.models import Run
+from core.runs.state import change
 from core.web.runs import sse, transcripts
 from tests.runpage.scenes import call, result, say
 from tests.support.browser import PHONE, check_accessible, screenshots
-from tests.web.fixtures import complete, finish
+from tests.web.fixtures import ask, complete, finish
 
 MARKUP = '<img src=x onerror="alert(1)"> & </div>'
 
@@ -66,6 +68,13 @@ def test_notes_save_themselves_or_say_why_not(page, run):
     expect(outcome).to_have_text("Saved")
     page.reload()
     expect(notes).to_have_value("\nAsk about </textarea> returns.")
+    page.route("**/notes/", lambda route: route.fulfill(status=429))
+    notes.fill("Written while it was away.")
+    expect(outcome).to_contain_text("Not saved.")
+    page.unroute("**/notes/")
+    page.evaluate("dispatchEvent(new Event('online'))")  # The stream connects anew.
+    expect(outcome).to_have_text("Saved")
+    assert Run.objects.get().user_notes == "Written while it was away."
     notes.fill("x" * (actions.MAX_NOTES + 1))
     expect(outcome).to_contain_text("Not saved. Notes can have up to 100,000")
 
@@ -86,7 +95,9 @@ def test_a_tab_catches_up_after_its_stream_is_cut(page, run, specialist, monkeyp
     screenshots(page, "failed")
 
 
-def test_a_long_pause_leaves_room_for_the_work(page, run):
+@pytest.mark.parametrize("zone", ["Asia/Kathmandu", "America/Los_Angeles"])
+def test_a_long_pause_leaves_room_for_the_work_in_any_time_zone(page, owner, run, zone):
+    change(owner, time_zone=zone)
     began = run.created_at - timedelta(hours=9)
     Run.objects.filter(pk=run.pk).update(created_at=began, started_at=began)
     early, _ = [ModelCall.objects.create(run=run, handle="coordinator", seconds=20) for _ in range(2)]
@@ -96,3 +107,16 @@ def test_a_long_pause_leaves_room_for_the_work(page, run):
     expect(page.locator(".axis > :last-child")).to_have_text("9h 0m")
     track, bar = (page.locator(each).first.bounding_box()["width"] for each in (".track", ".span.model"))
     assert 0.3 < bar / track < 0.5
+
+
+def test_a_question_is_formatted_and_stopping_keeps_the_focus_on_the_page(page, run, specialist):
+    ask(specialist, "Which **currency**?")
+    page.goto(f"/runs/{run.pk}/#agent-generalist-1")
+    expect(page.locator(".notice.question .prose strong")).to_have_text("currency")
+    screenshots(page, "question")
+    page.get_by_role("button", name="Stop generalist-1").press("Enter")
+    page.get_by_role("button", name="Stop it").press("Enter")
+    expect(page.locator("#agent-generalist-1 > summary")).to_be_focused()
+    page.locator("#stop").press("Enter")
+    page.get_by_role("button", name="Stop the run").press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_be_focused()

@@ -4,8 +4,13 @@ const USERS_OWN = { DETAILS: "open", DIALOG: "open" };
 
 /** Make `old` look like `fresh`, an element or the HTML of one. Children are matched by id, else in order. */
 export function morph(old, fresh) {
+  const focused = old.contains(document.activeElement);
   update(old, typeof fresh === "string" ? parse(fresh).firstElementChild : fresh);
   window.htmx.process(old);
+  if (focused && !old.contains(document.activeElement)) {
+    const heir = old.querySelector("[data-refocus]") ?? old.closest("details")?.querySelector("summary");
+    heir?.focus({ preventScroll: true });
+  }
 }
 
 export function parse(html) {
@@ -32,12 +37,19 @@ function update(old, fresh) {
 // Not `node.id`, which in a form may be a field of that name.
 const kind = (node) => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
 
+const hasDraft = (node) => node.matches?.("[data-draft]") && node.querySelector("textarea").value.trim();
+
 function updateChildren(parent, fresh) {
   const spare = Map.groupBy(parent.childNodes, kind);
   const pairs = [...fresh.childNodes].map((node) => [spare.get(kind(node))?.shift(), node]);
-  for (const node of [...spare.values()].flat()) node.remove();
+  const gone = new Set([...spare.values()].flat());
+  for (const node of gone) {
+    if (hasDraft(node)) node.dataset.draft = "orphaned";
+    else node.remove();
+  }
   let next = parent.firstChild;
   for (const [old, node] of pairs) {
+    while (gone.has(next)) next = next.nextSibling;
     // Moving an element would take its focus, so its elder siblings move instead.
     if (old === next || old?.contains(document.activeElement)) next = old.nextSibling;
     else parent.insertBefore(old ?? node, next);

@@ -13,10 +13,13 @@ on("htmx:beforeRequest", "[data-done]", (control, { detail: { xhr } }) => {
   xhr.addEventListener("load", () => {
     if (xhr.status >= 300) return;
     toast(control.dataset.done);
+    control.reset?.();
     if (!control.isConnected || control.contains(document.activeElement)) document.getElementById("needs-title").focus();
     refresh();
   });
 });
+
+on("input", "[data-draft=orphaned] textarea", (box) => box.value || refresh());
 
 // The ticks outlive paging and filtering, so that the two runs need not be on one page.
 const ticked = () => JSON.parse(sessionStorage.getItem("ticked") ?? "[]");

@@ -68,5 +68,7 @@ notes.addEventListener("input", () => {
   clearTimeout(pause);
   pause = setTimeout(save, 500);
 });
-notes.addEventListener("blur", () => notes.value !== saved && save());
+const saveIfOwed = () => notes.value !== saved && save();
+notes.addEventListener("blur", saveIfOwed);
+listen("changed", saveIfOwed); // It comes with each new connection too.
 addEventListener("beforeunload", (event) => notes.value !== saved && event.preventDefault());

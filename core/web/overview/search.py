@@ -85,4 +85,6 @@ def _url(hit: Hit) -> str:
     if hit.run is None:
         return reverse("briefing", args=[hit.id])
     anchor = {Kind.SPECIALIST: f"#agent-{hit.handle}", Kind.MESSAGE: f"#message-{hit.number}"}
+    if hit.earlier_report:
+        anchor[Kind.RUN] = f"#report-{hit.earlier_report}"
     return reverse("run", args=[hit.run]) + anchor.get(hit.kind, "")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Case, FloatField, QuerySet, When
@@ -105,7 +105,8 @@ def _awaited(on: list[str]) -> str:
 
 
 def _epoch(name: str) -> Any:
-    return Cast(Extract(name, "epoch"), FloatField())
+    # Without `tzinfo`, the viewer's offset from UTC is added.
+    return Cast(Extract(name, "epoch", tzinfo=UTC), FloatField())
 
 
 def _seconds(moment: datetime | None) -> float | None:
