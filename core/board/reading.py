@@ -43,8 +43,11 @@ def mark_read(user: User, run: Run, number: int) -> None:
             events.announce(events.user_topic(user.pk))
 
 
-def conversations(user_id: int) -> list[Conversation]:
-    """The boards that have waited longest with a question for the user, and then the latest others."""
+def conversations(user_id: int) -> tuple[list[Conversation], int]:
+    """The boards that have waited longest with a question for the user, and then the latest others.
+
+    With them comes the number of waiting boards that are left out.
+    """
     own = Message.objects.filter(run__owner_id=user_id)
     waiting: dict[int, int] = {}  # a run, and the message that stands for it
     for run_id, id in questions_for(user_id).values_list("run_id", "id"):
@@ -63,4 +66,5 @@ def conversations(user_id: int) -> list[Conversation]:
     about = {
         row[0]: row for row in rows.values_list("run_id", "run__title", "sender", "excerpt", "created_at")
     }
-    return [Conversation(*about[id], id in waiting, *counts.get(id, (0, 0))) for id in shown if id in about]
+    listed = [Conversation(*about[id], id in waiting, *counts.get(id, (0, 0))) for id in shown if id in about]
+    return listed, len(waiting.keys() - shown.keys())

@@ -140,11 +140,11 @@ def dollars(cost: Decimal | None) -> str:
 
 
 @register.filter
-def spent(usage: Usage) -> str:
+def spent(usage: Usage, unknown: str = "unknown") -> str:
     """What is known of a cost, and that the rest is not."""
     if usage.unpriced_calls and usage.known_cost:
         return f"{dollars(usage.known_cost)} + unknown"
-    return dollars(usage.cost)
+    return unknown if usage.cost is None else dollars(usage.cost)
 
 
 @register.filter

@@ -149,10 +149,10 @@ def test_questions_come_first_and_a_mark_only_moves_forward(briefing, run, speci
     say(talker, "Three", "@human Four")
     post_as_person(later.pk, owner, "Thanks.")
     listed = [
-        (each.run_id, each.waiting, each.unread, each.to_me) for each in reading.conversations(owner.pk)
+        (each.run_id, each.waiting, each.unread, each.to_me) for each in reading.conversations(owner.pk)[0]
     ]
     assert listed == [(run.pk, True, 1, 1), (later.pk, False, 2, 1)]
-    assert reading.conversations(other.pk) == []
+    assert reading.conversations(other.pk) == ([], 0)
 
 
 def test_the_panel_stays_short_however_many_wait(briefing, owner):

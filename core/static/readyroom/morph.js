@@ -37,14 +37,14 @@ function update(old, fresh) {
 // Not `node.id`, which in a form may be a field of that name.
 const kind = (node) => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
 
-const hasDraft = (node) => node.matches?.("[data-draft]") && node.querySelector("textarea").value.trim();
+const isUnsent = (node) => node.matches?.("[data-unsent]") && node.querySelector("textarea").value.trim();
 
 function updateChildren(parent, fresh) {
   const spare = Map.groupBy(parent.childNodes, kind);
   const pairs = [...fresh.childNodes].map((node) => [spare.get(kind(node))?.shift(), node]);
   const gone = new Set([...spare.values()].flat());
   for (const node of gone) {
-    if (hasDraft(node)) node.dataset.draft = "orphaned";
+    if (isUnsent(node)) node.dataset.unsent = "orphaned";
     else node.remove();
   }
   let next = parent.firstChild;

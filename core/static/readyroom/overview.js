@@ -19,7 +19,7 @@ on("htmx:beforeRequest", "[data-done]", (control, { detail: { xhr } }) => {
   });
 });
 
-on("input", "[data-draft=orphaned] textarea", (box) => box.value || refresh());
+on("input", "[data-unsent=orphaned] textarea", (box) => box.value || refresh());
 
 // The ticks outlive paging and filtering, so that the two runs need not be on one page.
 const ticked = () => JSON.parse(sessionStorage.getItem("ticked") ?? "[]");

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 
 from core.accounts.models import User
 from core.board import reading
-from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions, questions_for
+from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions
 from core.board.actions import post_as_person, why_closed
 from core.lib.errors import Refused
 from core.runs.models import COORDINATOR, Run
@@ -91,14 +91,12 @@ def message_html(message: Any) -> str:
 
 def inbox(user_id: int, last: object = None) -> dict[str, Any]:
     """The panel's list and its button's count."""
-    listed = reading.conversations(user_id)
-    waiting = [each.run_id for each in listed if each.waiting]
-    more = questions_for(user_id).exclude(run_id__in=waiting).values("run_id").distinct().order_by().count()
+    listed, more = reading.conversations(user_id)
     with in_zone(User.objects.values_list("time_zone", flat=True).get(pk=user_id)):
         html = render_to_string("board/conversations.html", {"conversations": listed, "more": more})
     return {
         "unread": sum(each.unread for each in listed),
-        "waiting": waiting,
+        "waiting": [each.run_id for each in listed if each.waiting],
         "more": more,
         "html": html,
     }
