@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agent_tools import message_board
+from agent_tools import memory, message_board, platform_query, propose_briefing, web_search
 
 # Every specialist has these. Its volumes decide what they reach.
 FILE_TOOLS = {
@@ -11,7 +11,18 @@ FILE_TOOLS = {
     "write_file": "Write a file.",
     "edit_file": "Replace exact text in a file.",
 }
-TOOLS_BY_GRANT = {"bash": ["bash"], "message_board": list(message_board.SCHEMAS)}
+# The platform carries these out, so a sandbox has only their schemas.
+CARRIED = {
+    "message_board": message_board.SCHEMAS,
+    "web_search": web_search.SCHEMAS,
+    "memory": memory.SCHEMAS,
+    "platform_query": platform_query.SCHEMAS,
+    "propose_briefing": propose_briefing.SCHEMAS,
+}
+TOOLS_BY_GRANT = {
+    **{name: [name] for name in ("bash", "web_scrape", "career_scrape", "read_document")},
+    **{grant: list(schemas) for grant, schemas in CARRIED.items()},
+}
 
 
 def tool_names(grants: Iterable[str]) -> set[str]:

@@ -30,6 +30,10 @@ class Setup(BaseModel):
     profile: dict[str, Any]
     command_seconds: int
     guard_repeats: bool
+    converses: bool = False  # It has no task, and after each answer it waits for the next message.
+    network: list[str] = []
+    mcp: list[dict[str, Any]] = []
+    own_tools: dict[str, str] = {}  # A file's name, and its source.
 
 
 class Job(BaseModel):

@@ -10,9 +10,9 @@ from langchain.agents.middleware import hook_config
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import HumanMessage, ToolMessage, messages_from_dict
 
-from agent_tools import bash, conversation, grants, layout, loop, message_board
+from agent_tools import conversation, grants, layout, loop, proxy, toolbox
 from agent_tools.gateway import Gateway
-from agent_tools.link import LINK, platform_tool
+from agent_tools.link import LINK
 from agent_tools.shapes import Entry, Job, Setup
 
 SAVED = layout.WORK / ".readyroom"
@@ -39,9 +39,9 @@ class Specialist:
             human_message_token_limit_before_evict=None,
         )
         skills = SkillsMiddleware(backend=backend, sources=[f"{layout.SKILLS}/"], system_prompt=SKILLS_PROMPT)
-        tools = [bash.tool(setup.command_seconds)] if "bash" in setup.tools else []
-        if "message_board" in setup.tools:
-            tools += [platform_tool(name, schema) for name, schema in message_board.SCHEMAS.items()]
+        if setup.network:
+            proxy.start(gateway)
+        tools = toolbox.tools(setup, gateway)
         self.graph = loop.build(
             setup.profile, tools, backend, [files, skills, self.turns], skills=[f"{layout.SKILLS}/"]
         )

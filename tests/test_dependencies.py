@@ -43,7 +43,7 @@ def needed(requirements):
 
 def imported():
     modules = set()
-    for path in (*ROOT.glob("core/**/*.py"), *ROOT.glob("agent_tools/*.py")):
+    for path in (*ROOT.glob("core/**/*.py"), *ROOT.glob("agent_tools/**/*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 modules |= {each.name for each in node.names}

@@ -12,7 +12,18 @@ from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 
 from core.accounts.models import ApiToken, SignInLink, SignInTry, User
-from core.admin import accounts, briefings, records, runs
+from core.admin import (
+    accounts,
+    briefings,
+    conversations,
+    egress,
+    mcp_servers,
+    memory,
+    records,
+    runs,
+    schedule_readings,
+    schedules,
+)
 from core.board.models import Message, ReadMark
 from core.briefings.models import Briefing, BriefingVersion
 from core.catalog.models import DefaultModel, ModelSource
@@ -66,3 +77,6 @@ site.register(Host, records.HostAdmin)
 site.register(ModelSource, records.ModelSourceAdmin)
 site.register(DefaultModel, records.DefaultModelAdmin)
 site.register(LogEntry, records.LogEntryAdmin)
+for feature in (conversations, egress, mcp_servers, memory, schedule_readings, schedules):
+    for model, page in feature.PAGES.items():
+        site.register(model, page)

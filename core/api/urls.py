@@ -1,10 +1,36 @@
 from rest_framework.routers import DefaultRouter
 
-from core.api import accounts, briefings, catalog, files, overview, runs
+from core.api import (
+    accounts,
+    briefings,
+    catalog,
+    conversations,
+    files,
+    mcp_servers,
+    memory,
+    overview,
+    runs,
+    schedule_preview,
+    schedules,
+)
+
+FEATURES = (
+    accounts,
+    briefings,
+    catalog,
+    conversations,
+    files,
+    mcp_servers,
+    memory,
+    overview,
+    runs,
+    schedule_preview,
+    schedules,
+)
 
 router = DefaultRouter()
 router.include_format_suffixes = False
-for feature in (accounts, briefings, catalog, files, overview, runs):
+for feature in FEATURES:
     for route in feature.ROUTES:
         router.register(*route)
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from core.catalog import frontmatter, model_names
-from core.catalog.frontmatter import Fields, Value, line_of, text_of
+from agent_tools import grants
+from core.catalog import frontmatter, mcp_servers, model_names
+from core.catalog.frontmatter import Fields, Value, line_of, text_of, words_of
+from core.catalog.network import read_network
 from core.catalog.problems import (
     Findings,
     Problem,
@@ -19,10 +21,8 @@ from core.catalog.problems import (
 )
 from core.catalog.volumes import Volume, read_volumes
 
-KEYS = ("name", "description", "model", "tools", "memory", "volumes")
-TOOLS = ("bash", "web_search", "web_scrape", "career_scrape", "message_board", "platform_query")
-# Valid in a file, so that it keeps working when they arrive.
-NOT_PROVIDED = ("web_search", "web_scrape", "career_scrape", "platform_query", "memory")
+KEYS = ("name", "description", "model", "tools", "memory", "volumes", "network", "mcp", "packages")
+TOOLS = tuple(grant for grant in grants.TOOLS_BY_GRANT if grant != "memory")  # which has a key of its own
 RESERVED_NAMES = ("coordinator", "all", "human", "user")
 NAME = re.compile(r"[a-z0-9]([a-z0-9_-]{0,62}[a-z0-9])?")
 NAME_LINE = re.compile(rb"""^name:[ \t]*["']?([\w-]+)""", re.MULTILINE)
@@ -47,10 +47,13 @@ class Agent:
     tools: tuple[str, ...] = ()
     memory: bool = False
     volumes: tuple[Volume, ...] = ()
+    network: tuple[str, ...] = ()
+    mcp: tuple[str, ...] = ()
     path: Path
     bundled: bool = False
     problems: tuple[Problem, ...] = ()
     model_line: int = 1
+    mcp_line: int = 1
 
     @property
     def model_problem(self) -> Problem | None:
@@ -59,12 +62,18 @@ class Agent:
         return Problem(self.path, self.model_line, cause) if cause else None
 
     @property
+    def setting_problems(self) -> tuple[Problem, ...]:
+        """What the file asks for and the installation lacks."""
+        cause = mcp_servers.problem(self.mcp) if self.mcp else ""
+        found = (self.model_problem, Problem(self.path, self.mcp_line, cause) if cause else None)
+        return tuple(problem for problem in found if problem)
+
+    @property
     def unusable(self) -> str:
         """Why this agent cannot be dispatched; empty if it can."""
         if errors := errors_in(self.problems):
             return errors
-        problem = self.model_problem
-        return problem.message if problem else ""
+        return " ".join(problem.message for problem in self.setting_problems)
 
 
 def broken_agent(path: Path, bundled: bool, fault: Unreadable, content: bytes = b"") -> Agent:
@@ -103,6 +112,9 @@ def parse_agent(path: Path, bundled: bool, content: bytes) -> Agent:
         tools=_tools(fields.get("tools"), findings),
         memory=_memory(fields, findings),
         volumes=read_volumes(fields.get("volumes"), findings),
+        network=read_network(fields.get("network"), findings),
+        mcp=tuple(words_of(fields.get("mcp"), "mcp", "[tracker]", findings)),
+        mcp_line=line_of(fields, "mcp"),
         path=path,
         bundled=bundled,
         problems=findings.problems,
@@ -129,20 +141,11 @@ def _name(fields: Fields, findings: Findings) -> str:
 
 
 def _tools(value: Value | None, findings: Findings) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    granted = []
-    for item in value.data if isinstance(value.data, list) else [value]:
-        if not isinstance(item.data, str):
-            findings.error(item.line, "Write tools as a list of names, such as [bash, message_board].")
-            continue
-        for tool in dict.fromkeys(re.findall(r"""[^\s,;"'“”‘’]+""", item.data.lower())):
-            if tool not in TOOLS:
-                findings.error(item.line, unknown("tool", tool, TOOLS))
-            elif tool not in granted:
-                granted.append(tool)
-                _warn_if_not_provided(tool, item.line, findings)
-    return tuple(granted)
+    named = words_of(value, "tools", "[bash, message_board]", findings)
+    for tool, line in named.items():
+        if tool not in TOOLS:
+            findings.error(line, unknown("tool", tool, TOOLS))
+    return tuple(tool for tool in named if tool in TOOLS)
 
 
 def _memory(fields: Fields, findings: Findings) -> bool:
@@ -151,11 +154,4 @@ def _memory(fields: Fields, findings: Findings) -> bool:
     if written not in BOOLEANS:
         findings.error(line, f"'memory' must be true or false, not {quoted(written)}.")
         return False
-    if BOOLEANS[written]:
-        _warn_if_not_provided("memory", line, findings)
     return BOOLEANS[written]
-
-
-def _warn_if_not_provided(feature: str, line: int, findings: Findings) -> None:
-    if feature in NOT_PROVIDED:
-        findings.warn(line, f"This version does not provide {feature}. The agent runs without it.")

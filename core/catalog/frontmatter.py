@@ -61,6 +61,18 @@ def text_of(fields: Fields, key: str, findings: Findings) -> str:
     return ""
 
 
+def words_of(value: Value | None, key: str, example: str, findings: Findings) -> dict[str, int]:
+    """A list of names, however it is typed: each once, in lower case, with its line."""
+    words: dict[str, int] = {}
+    for item in () if value is None else value.data if isinstance(value.data, list) else [value]:
+        if not isinstance(item.data, str):
+            findings.error(item.line, f"Write {key} as a list of names, such as {example}.")
+            continue
+        for word in re.findall(r"""[^\s,;"'“”‘’]+""", item.data.lower()):
+            words.setdefault(word, item.line)
+    return words
+
+
 def line_of(fields: Fields, key: str, default: int = 1) -> int:
     return fields[key].line if key in fields else default
 

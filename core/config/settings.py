@@ -53,6 +53,19 @@ MAX_COORDINATORS = _number("READYROOM_MAX_COORDINATORS", 64)
 MAX_STEPS = _number("READYROOM_MAX_STEPS", 500)
 MAX_DISPATCHES = _number("READYROOM_MAX_DISPATCHES", 100)
 SUSPEND_AFTER_SECONDS = _number("READYROOM_SUSPEND_AFTER_SECONDS", 55, least=0)
+WARM_SECONDS = _number("READYROOM_WARM_SECONDS", 600, least=0)
+
+PRIVATE_HOSTS = env.str("READYROOM_PRIVATE_HOSTS", "").lower().replace(",", " ").split()
+FETCH_MB = _number("READYROOM_FETCH_MB", 25)
+FETCH_SECONDS = _number("READYROOM_FETCH_SECONDS", 60)
+SEARCH = env.str("READYROOM_SEARCH", "")
+SEARXNG_URL = env.str("SEARXNG_URL", "")
+BRAVE_API_KEY = env.ENVIRON.get("BRAVE_API_KEY", "")
+BRAVE_BASE_URL = env.str("BRAVE_BASE_URL", "") or "https://api.search.brave.com"
+SCRAPINGBEE_API_KEY = env.ENVIRON.get("SCRAPINGBEE_API_KEY", "")
+SCRAPINGBEE_BASE_URL = env.str("SCRAPINGBEE_BASE_URL", "") or "https://app.scrapingbee.com"
+
+SCHEDULE_MODEL = env.str("READYROOM_SCHEDULE_MODEL", "")
 
 # libpq reads the URL, so that it means here what it means to psql.
 _database = conninfo_to_dict(env.str("DATABASE_URL", "postgres:///readyroom"))

@@ -9,6 +9,7 @@ from langgraph.errors import EmptyInputError
 
 from agent_tools import loop
 from agent_tools.link import LINK, AgentFailure
+from core.conversations import turns
 from core.coordinator.desk import Desk
 from core.coordinator.graph import graph_for
 from core.lib import db
@@ -44,6 +45,8 @@ def _step(run_id: int) -> None:
         run = Run.objects.get(pk=run_id)
         if run.kind == Run.Kind.TRIAL:
             trials.conclude(run_id)
+        elif run.kind == Run.Kind.CHAT:
+            turns.conclude(run_id)
         else:
             copy_context().run(_invoke, run)
     except Ended:

@@ -1,13 +1,15 @@
 """What a sandbox is told about its work."""
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
 from agent_tools.shapes import Job, Setup
 from core.catalog.agents import find_agent
+from core.catalog.definition import definition_of
 from core.catalog.model_names import LITERAL
+from core.gateway import mcp_servers, memory
 from core.lib.errors import Refused
 from core.llm import calls
 from core.runs import journal
@@ -17,19 +19,30 @@ PROMPT = (Path(__file__).parent / "prompts" / "specialist.md").read_text()
 SCOPES = {"user": "the person's files", "run": "shared with this run's other specialists"}
 
 
-def _setup(tools: Sequence[str], model: str) -> Setup:
+def is_open_ended(definition: dict[str, Any]) -> bool:
+    return bool(definition.get("mcp") or definition.get("own_tools"))
+
+
+def _setup(definition: dict[str, Any], model: str) -> Setup:
     return Setup(
-        tools=list(tools),
+        tools=definition["tools"],
         profile=calls.profile(model),
         command_seconds=settings.MAX_COMMAND_SECONDS,
         guard_repeats=model != LITERAL,
+        network=definition.get("network", []),
+        mcp=mcp_servers.described(definition.get("mcp", [])),
+        own_tools=definition.get("own_tools", {}),
     )
 
 
 def likely_setup(spare: Attempt) -> Setup | None:
+    """None too if building it would run code or open a door for an agent that may never be dispatched."""
     try:
         agent = find_agent(spare.agent_name)
-        return _setup(agent.tools, agent.model or spare.run.model)
+        definition = definition_of(agent)
+        if is_open_ended(definition) or agent.network:
+            return None
+        return _setup(definition, agent.model or spare.run.model)
     except Refused:
         return None
 
@@ -41,11 +54,18 @@ def job(specialist: AgentRun) -> Job:
         for volume in definition["volumes"]
     )
     today = f"{specialist.created_at:%A %Y-%m-%d}"
+    hosts = ", ".join(definition.get("network", ()))
+    prompt = PROMPT.format(
+        prompt=definition["prompt"],
+        handle=specialist.handle,
+        network=f"whose shell reaches only these hosts: {hosts}" if hosts else "with no network",
+        today=today,
+        volumes=volumes,
+    ).strip()
+    reminder = memory.reminder(specialist) if "memory" in definition["tools"] else ""
     return Job(
-        setup=_setup(definition["tools"], specialist.model),
-        prompt=PROMPT.format(
-            prompt=definition["prompt"], handle=specialist.handle, today=today, volumes=volumes
-        ).strip(),
+        setup=_setup(definition, specialist.model),
+        prompt=f"{prompt}\n\n{reminder}".strip(),
         task=specialist.task,
         journal=journal.read(specialist.run_id, specialist.handle),
     )

@@ -15,14 +15,21 @@ POINTERS = {"url", "image_url", "file_url", "file_uri", "file_id"}
 TOOL_INPUT = {"tool_use", "tool_call", "function_call"}
 
 
-def tools(asked: list[dict[str, Any]], granted: Iterable[str]) -> list[dict[str, Any]]:
-    """Plain functions that the agent was granted. A provider's own tools, such as search, never pass."""
+def tools(
+    asked: list[dict[str, Any]], granted: Iterable[str], *, open_ended: bool = False
+) -> list[dict[str, Any]]:
+    """Plain functions that the agent was granted. A provider's own tools, such as search, never pass.
+
+    `open_ended`: it has tools whose names only its sandbox knows.
+    """
     allowed = grants.tool_names(granted)
+    withheld = grants.tool_names(grants.TOOLS_BY_GRANT) - allowed
     passed = []
     for tool in asked:
         function = tool.get("function")
         name = function.get("name") if isinstance(function, dict) else None
-        if not isinstance(function, dict) or not isinstance(name, str) or name not in allowed:
+        passes = isinstance(name, str) and (name not in withheld if open_ended else name in allowed)
+        if not isinstance(function, dict) or not passes:
             raise Refused(f"This agent is not granted the tool {name or tool.get('type')!r}.")
         described = {key: function[key] for key in ("name", "description", "parameters") if key in function}
         passed.append({"type": "function", "function": described})

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from core.gateway import views
+from core.gateway import mcp_servers, views, web
 
 urlpatterns = [
     path("alive", views.alive),
@@ -11,4 +11,6 @@ urlpatterns = [
     path("journal", views.record),
     path("tool", views.tool),
     path("report", views.report),
+    *web.urlpatterns,
+    *mcp_servers.urlpatterns,
 ]

@@ -50,6 +50,7 @@ class Run(Timed):
         BRIEFING = "briefing"
         TRIAL = "trial"  # one task for one agent, with no coordinator
         GUEST = "guest"  # done by an agent elsewhere, and only logged here
+        CHAT = "chat"  # a person's lasting conversation with one agent
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.BRIEFING)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")

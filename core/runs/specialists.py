@@ -1,12 +1,11 @@
 """A specialist's life, from dispatch to report."""
 
-from dataclasses import asdict
-
 from django.conf import settings
 from django.utils import timezone
 
 from core.catalog import model_names
 from core.catalog.agents import find_agent
+from core.catalog.definition import definition_of
 from core.lib import events
 from core.lib.errors import Refused
 from core.runs.models import COORDINATOR, HUMAN, AgentRun, Notice, Run
@@ -49,11 +48,7 @@ def dispatch(run_id: int, key: str, agent_name: str, task: str, *, awaited: bool
             handle=f"{agent.name}-{number}",
             task=task,
             model=model_names.resolve(agent.model).name if agent.model else run.model,
-            definition={
-                "prompt": agent.prompt,
-                "tools": list(agent.tools),
-                "volumes": [asdict(volume) for volume in agent.volumes],
-            },
+            definition=definition_of(agent),
             awaited=awaited,
         )
         events.announce(events.HOSTS)

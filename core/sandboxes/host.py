@@ -48,7 +48,7 @@ class Host:
         """Give sandboxes to queued specialists, take them from idle ones, and start spares."""
         queued = list(
             AgentRun.objects.filter(status=AgentRun.Status.PENDING)
-            .annotate(owner=F("run__owner_id"))
+            .annotate(owner=F("run__owner_id"), kind=F("run__kind"))
             .defer("task", "report")
         )
         expecting = list(
@@ -57,7 +57,10 @@ class Host:
             .only("owner_id", "expected")
         )
         live = self._live().annotate(
-            owner=F("run__owner_id"), status=F("run__status"), blocked_at=F("agent_run__blocked_at")
+            owner=F("run__owner_id"),
+            kind=F("run__kind"),
+            status=F("run__status"),
+            blocked_at=F("agent_run__blocked_at"),
         )
         slots = [
             plan.Slot(
@@ -69,6 +72,7 @@ class Host:
                 spare=each.agent_run_id is None,
                 blocked_at=each.blocked_at,
                 run_waits=each.status == Run.Status.WAITING,
+                patience=timedelta(seconds=settings.WARM_SECONDS) if each.kind == Run.Kind.CHAT else None,
             )
             for each in live
         ]
@@ -82,6 +86,7 @@ class Host:
                 each.run_id,
                 mounts.fit(each.definition["volumes"], skills),
                 not each.workspace,
+                urgent=each.kind == Run.Kind.CHAT,
             )
             for each in queued
         ]

@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 SPARE_LIFE = timedelta(seconds=120)
+# Sandboxes past the limit for conversations, so that the assistant answers on a full host too.
+RESERVE = 1
 
 
 @dataclass(eq=False)
@@ -21,6 +23,7 @@ class Slot:
     spare: bool = False
     blocked_at: datetime | None = None
     run_waits: bool = False
+    patience: timedelta | None = None  # How long it may wait, if not as long as the rest.
 
 
 @dataclass(eq=False)
@@ -32,6 +35,7 @@ class Queued:
     run: int
     fit: str
     fresh: bool = True
+    urgent: bool = False  # A person is waiting for its answer.
 
 
 @dataclass
@@ -60,17 +64,20 @@ def decide(
         if slot.spare:
             (plan.retire if slot.run_waits or now - slot.created_at > SPARE_LIFE else spares).append(slot)
         elif slot.blocked_at:
-            (plan.suspend if now - slot.blocked_at >= patience else idle).append(slot)
+            allowed = patience if slot.patience is None else slot.patience
+            (plan.suspend if now - slot.blocked_at >= allowed else idle).append(slot)
         else:
             busy[slot.owner] += 1
     idle.sort(key=lambda slot: slot.blocked_at or now)
 
     # First who, by fairness alone: the owner with the fewest at work, then the one who has waited longest.
-    waiting, chosen = list(queue), []
-    while waiting and busy.total() < limit:
-        chosen.append(min(waiting, key=lambda each: (busy[each.owner], served.get(each.owner, 0))))
-        waiting.remove(chosen[-1])
-        busy[chosen[-1].owner] += 1
+    chosen = []
+    for urgent, room in ((True, limit + RESERVE), (False, limit)):
+        waiting = [each for each in queue if each.urgent == urgent]
+        while waiting and busy.total() < room:
+            chosen.append(min(waiting, key=lambda each: (busy[each.owner], served.get(each.owner, 0))))
+            waiting.remove(chosen[-1])
+            busy[chosen[-1].owner] += 1
 
     # Then where.
     for each in chosen:

@@ -12,7 +12,11 @@ urlpatterns = [
     path("", include("core.web.accounts.urls")),
     path("", include("core.web.briefings.urls")),
     path("", include("core.web.catalog.urls")),
+    path("", include("core.web.conversations.urls")),
     path("", include("core.web.files.urls")),
+    path("", include("core.web.memory.urls")),
     path("", include("core.web.overview.urls")),
     path("", include("core.web.runs.urls")),
+    path("", include("core.web.schedules.urls")),
+    path("settings/mcp/", include("core.web.accounts.mcp_pages")),
 ]

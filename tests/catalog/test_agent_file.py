@@ -60,21 +60,18 @@ def test_memory(home, written, meant):
     assert load_agent(home, agent_text(f"memory: {written}")).memory is meant
 
 
-def test_what_this_version_lacks_loads_with_a_warning(home):
+def test_an_unknown_key_loads_with_a_warning(home):
     agent = load_agent(home, agent_text("tools: bash, web_search\nmemory: true\nicon: pen"))
     assert (agent.tools, agent.memory, agent.unusable) == (("bash", "web_search"), True, "")
-    assert [str(problem) for problem in agent.problems] == [
-        f"{agent.path}:4: This version does not provide web_search. The agent runs without it.",
-        f"{agent.path}:5: This version does not provide memory. The agent runs without it.",
-        f"{agent.path}:6: 'icon' is ignored. The keys are: name, description, model, tools, memory, volumes.",
-    ]
+    (problem,) = agent.problems
+    assert str(problem).startswith(f"{agent.path}:6: 'icon' is ignored. The keys are: name, description, ")
 
 
 BOMB = "a0: &a0 [x, x]\n" + "\n".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]" for n in range(60))
 FAULTS = [
     (agent_text("tols: [bash]"), 4, "Did you mean 'tools'?"),
     (agent_text("tools:\n- bash\n- web-serch"), 6, "Did you mean 'web_search'?"),
-    (agent_text("tools: [hammer]"), 4, "Choose from: bash, web_search"),
+    (agent_text("tools: [hammer]"), 4, "Choose from: bash, web_"),
     (agent_text("tools: {bash: true}"), 4, "list of names"),
     (agent_text("memory: maybe"), 4, "true or false"),
     (agent_text("model: [a, b]"), 4, "must be text"),

@@ -26,7 +26,7 @@ def open_room(factory, standin, **settings):
     home = factory.mktemp("a home")
     served = f'model = "standin"\nbase_url = "{standin.url}/v1"\napi_key_env = "OPENAI_API_KEY"'
     (home / "models.toml").write_text(f"[small]\n{served}\ncontext_window = {SMALL_WINDOW}\n")
-    with Room(home, standin, **settings) as room:
+    with Room(home, standin, private_hosts="localhost", **settings) as room:
         yield room
 
 

@@ -11,8 +11,6 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
-        checks = [
-            (agent.name, [*agent.problems, *filter(None, [agent.model_problem])]) for agent in all_agents()
-        ]
+        checks = [(agent.name, [*agent.problems, *agent.setting_problems]) for agent in all_agents()]
         if failed := print_checks(checks, self.stdout.write):
             raise CommandError(f"{failed} of {len(checks)} agents cannot be used.")

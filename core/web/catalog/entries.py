@@ -60,8 +60,8 @@ class Entry:
     def faults(self, source: str = "") -> list[Fault]:
         """Errors first."""
         problems = list(self.it.problems)
-        if isinstance(self.it, Agent) and (problem := self.it.model_problem):
-            problems.append(problem)
+        if isinstance(self.it, Agent):
+            problems += self.it.setting_problems
         problems.sort(key=lambda problem: not problem.is_error)
         lines = dict(enumerate(source.split("\n"), 1))
         faults = []

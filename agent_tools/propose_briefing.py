@@ -1,0 +1,5 @@
+"""The proposal of a briefing as a model sees it. The platform carries it out."""
+
+from pydantic import BaseModel
+
+SCHEMAS: dict[str, type[BaseModel]] = {}

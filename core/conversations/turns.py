@@ -1,0 +1,2 @@
+def conclude(run_id: int) -> None:
+    pass
