@@ -1,0 +1,95 @@
+"""A schedule as it is stored: all that is needed to tell its times, without the text it was read from."""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from itertools import pairwise, takewhile
+from zoneinfo import ZoneInfo
+
+from pydantic import AwareDatetime
+
+from core.schedules import clock
+from core.schedules.days import LAST_DATE, LONGEST_WAIT, Days, Value
+from core.schedules.language import describing
+from core.schedules.times import CronTimes, Times
+
+# `shortest_gap` looks at least this far ahead, and at this many slots.
+GAP_SECONDS = 2 * 366 * 86400
+GAP_SLOTS = 30
+
+
+class Part(Value):
+    days: Days = Days()
+    times: Times
+    skip: tuple[Days, ...] = ()
+
+
+class Rule(Value):
+    """Fires at the times of `parts`, `cron` and `once` together, from `starts` to `ends`, both included."""
+
+    zone: str
+    parts: tuple[Part, ...] = ()
+    cron: str = ""
+    once: tuple[AwareDatetime, ...] = ()
+    starts: AwareDatetime | None = None
+    ends: AwareDatetime | None = None
+
+    def after(self, moment: datetime) -> Iterator[datetime]:
+        """The slots later than `moment`, in order, each with the offset that the zone has then."""
+        zone = ZoneInfo(self.zone)
+        return (clock.shown(second, zone) for second in self._seconds(moment, zone))
+
+    def describe(self) -> str:
+        zone = ZoneInfo(self.zone)
+        clauses = [describing.part(part.days, part.times, part.skip, zone) for part in self.parts]
+        if self.cron:
+            clauses.append(describing.cron(self.cron))
+        if self.once:
+            clauses.append(describing.once(self.once, zone))
+        return describing.sentence(clauses, self.starts, self.ends, zone)
+
+    def shortest_gap(self, moment: datetime) -> timedelta | None:
+        """Between two slots to come, or None if there are not two. Changes of the clock are left out of it,
+        so that a daily schedule has a gap of a day, not of 23 hours."""
+        steady = timezone(moment.astimezone(ZoneInfo(self.zone)).utcoffset() or timedelta())
+        shortest, horizon = math.inf, moment.timestamp() + GAP_SECONDS
+        if self.starts:
+            horizon = max(horizon, self.starts.timestamp() + GAP_SECONDS)
+        zone = ZoneInfo(self.zone) if self.ends and self.ends - moment < timedelta(days=3) else steady
+        for count, (one, other) in enumerate(pairwise(self._seconds(moment, zone))):
+            shortest = min(shortest, other - one)
+            if shortest <= 60 or (other > horizon and count > GAP_SLOTS):
+                break
+        return None if shortest == math.inf else timedelta(seconds=shortest)
+
+    def _seconds(self, moment: datetime, zone: tzinfo) -> Iterator[int]:
+        latest = max(moment.timestamp(), self.starts.timestamp() - 1 if self.starts else -math.inf)
+        end = self.ends.timestamp() if self.ends else math.inf
+        # Yesterday's hours may run past midnight.
+        first = datetime.fromtimestamp(latest, zone).date() - timedelta(days=1)
+        last = self.ends.astimezone(zone).date() if self.ends else LAST_DATE
+        sources: list[Iterable[int]] = [sorted(int(one.timestamp()) for one in self.once)]
+        for part in self.parts:
+            sources.append(_slots(part.days.since(first, last), part.times, part.skip, zone))
+        if self.cron:
+            cron = CronTimes(self.cron)
+            days = takewhile(lambda day: day <= last, (found.date() for found in cron.days(first)))
+            sources.append(_slots(days, cron, (), zone))
+        for second in heapq.merge(*sources):
+            if second > end:
+                return
+            if second > latest:
+                yield (latest := second)
+
+
+def _slots(
+    days: Iterable[date], times: Times | CronTimes, skip: tuple[Days, ...], zone: tzinfo
+) -> Iterator[int]:
+    fired = None
+    for day in days:
+        if not any(skipped.has(day) for skipped in skip) and (seconds := times.on(day, zone)):
+            fired = day
+            yield from seconds
+        elif day - (fired := fired or day) > LONGEST_WAIT:
+            return
