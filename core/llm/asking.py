@@ -10,8 +10,9 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 
 from core.catalog.model_names import LITERAL, Model, resolve
 from core.llm import history, prices, providers, replies
-from core.llm.failures import GarbledCall, ModelFailure, StaleReasoning, Unavailable, explain
+from core.llm.failures import GarbledCall, ModelFailure, NoStreaming, StaleReasoning, Unavailable, explain
 from core.llm.prices import Spend
+from core.llm.streams import OnText
 
 __all__ = ["Spend", "Watcher", "ask"]
 
@@ -29,10 +30,21 @@ class Watcher(Protocol):
         """Wait this long; the request is then sent again."""
 
 
-def ask(model: str, messages: list[BaseMessage], tools: list[dict[str, Any]], watcher: Watcher) -> AIMessage:
+class _Interrupted(Exception):
+    """Carries what `on_text` raised, past the code that explains a provider's errors."""
+
+
+def ask(
+    model: str,
+    messages: list[BaseMessage],
+    tools: list[dict[str, Any]],
+    watcher: Watcher,
+    on_text: OnText | None = None,
+) -> AIMessage:
     """Raises Refused (mostly a ModelFailure) with what to fix, or ContextOverflowError.
 
     Calls whose ids are in `response_metadata["broken_calls"]` must be answered with an error, not run.
+    With `on_text` the reply is streamed: it gets all the text so far, and "" when a try is thrown away.
     """
     chosen = resolve(model)
     if chosen.provider == LITERAL:
@@ -43,7 +55,12 @@ def ask(model: str, messages: list[BaseMessage], tools: list[dict[str, Any]], wa
     while True:
         request = history.prepare([*messages, *nudge], chosen, reasoning=reasoning)
         try:
-            reply = _patiently(chosen, request, tools, watcher)
+            reply = _patiently(chosen, request, tools, watcher, on_text)
+        except NoStreaming:
+            if not on_text:
+                raise
+            on_text = None
+            continue
         except StaleReasoning:
             # A signature is tied to the key and to all that came before it, which a summary rewrites.
             if not reasoning:
@@ -53,7 +70,7 @@ def ask(model: str, messages: list[BaseMessage], tools: list[dict[str, Any]], wa
         except GarbledCall:
             flaw = replies.GARBLED
         else:
-            if not (found := replies.flaw(reply, chosen)):
+            if not (found := _flaw(reply, chosen, on_text)):
                 reply = replies.mend(reply)
                 reply.response_metadata[history.SIGNER] = history.signer(chosen)
                 if not reasoning:
@@ -69,8 +86,23 @@ def ask(model: str, messages: list[BaseMessage], tools: list[dict[str, Any]], wa
         nudge = [HumanMessage(flaw.nudge)]
 
 
+def _flaw(reply: AIMessage, model: Model, on_text: OnText | None) -> replies.Flaw | None:
+    usable = False
+    try:
+        found = replies.flaw(reply, model)
+        usable = not found
+        return found
+    finally:
+        if on_text and not usable:
+            on_text("")
+
+
 def _patiently(
-    model: Model, request: list[BaseMessage], tools: list[dict[str, Any]], watcher: Watcher
+    model: Model,
+    request: list[BaseMessage],
+    tools: list[dict[str, Any]],
+    watcher: Watcher,
+    on_text: OnText | None,
 ) -> AIMessage:
     def failure(state: RetryCallState) -> Any:
         return state.outcome and state.outcome.exception()
@@ -99,16 +131,34 @@ def _patiently(
         sleep=lambda seconds: None,  # The watcher has done it.
         retry_error_callback=give_up,
     )
-    return retrying(_once, model, request, tools, watcher)
+    return retrying(_once, model, request, tools, watcher, on_text)
 
 
 def _once(
-    model: Model, request: list[BaseMessage], tools: list[dict[str, Any]], watcher: Watcher
+    model: Model,
+    request: list[BaseMessage],
+    tools: list[dict[str, Any]],
+    watcher: Watcher,
+    on_text: OnText | None,
 ) -> AIMessage:
+    def show(text: str) -> None:
+        assert on_text
+        try:
+            on_text(text)
+        except Exception as error:  # noqa: BLE001 - raised again below
+            raise _Interrupted(error) from None
+
     started = time.monotonic()
     try:
-        reply = providers.send(model, request, tools)
+        reply = providers.send(model, request, tools, show if on_text else None)
+    except _Interrupted as interrupted:
+        raise interrupted.args[0] from None
     except Exception as error:  # noqa: BLE001 - the SDKs share no base class, and `explain` names the cause
-        raise explain(error, model) from None  # The original may quote the key.
-    watcher.spent(prices.spend(model, reply.usage_metadata, time.monotonic() - started))
-    return reply
+        failure = explain(error, model)
+    else:
+        watcher.spent(prices.spend(model, reply.usage_metadata, time.monotonic() - started))
+        return reply
+    # Out here nothing is chained to the original, which may quote the key.
+    if on_text:
+        on_text("")
+    raise failure from None

@@ -40,7 +40,12 @@ def profile(model: str) -> dict[str, Any]:
 
 @dataclass
 class Call:
-    """One request by one agent. Made again with the same key, it gets the recorded reply."""
+    """One request by one agent. Made again with the same key, it gets the recorded reply.
+
+    With `on_text` the reply is streamed. It is called, on the caller's thread, with all the visible text so
+    far, and with "" when a try is thrown away. What it raises ends the call. A reply that comes in one piece,
+    such as a recorded one, is only returned.
+    """
 
     run_id: int
     handle: str
@@ -48,6 +53,7 @@ class Call:
     key: str
     spends: list[Spend] = field(default_factory=list)
     paused: bool = False
+    on_text: Callable[[str], None] | None = None
 
     def answer(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
         with _lock:
@@ -69,7 +75,7 @@ class Call:
 
     def _ask(self, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
         if self.model != LITERAL:
-            return asking.ask(self.model, messages, tools, self)
+            return asking.ask(self.model, messages, tools, self, self.on_text)
         spoken = [message for message in messages if message.type != "system"]
         if self.handle == COORDINATOR:
             reply = literal.coordinate(spoken, list(AgentRun.objects.filter(run_id=self.run_id)))

@@ -29,6 +29,7 @@ STALE_REASONING = re.compile(
     r"signature.{1,12}thinking|thinking.{0,80}modified|thought.signature|encrypted.content"
 )
 GARBLED_CALL = re.compile(r"(error parsing|failed to parse) tool call|tool_use_failed", re.IGNORECASE)
+NO_STREAMING = re.compile(r"\bstream", re.IGNORECASE)
 
 
 class ModelFailure(Refused):
@@ -43,6 +44,14 @@ class GarbledCall(ModelFailure):
     """The server could not parse the tool call that its model wrote."""
 
 
+class NoStreaming(ModelFailure):
+    """The server, or this account, does not stream such a request."""
+
+
+class BrokenOff(Exception):
+    """A stream stopped before the reply's end."""
+
+
 class Unavailable(Exception):
     """A failure that may pass."""
 
@@ -53,6 +62,8 @@ class Unavailable(Exception):
 
 def explain(error: Exception, model: Model) -> Exception:
     """Our own exception for whatever an SDK raised. Its message holds no key."""
+    if isinstance(error, BrokenOff):
+        return Unavailable(f"The reply of {model.name} broke off.")
     causes = list(_causes(error))
     for cause in causes:
         response = getattr(cause, "response", None)
@@ -100,8 +111,10 @@ def _answered(model: Model, status: int, body: str, headers: Mapping[str, str]) 
     if status == 404 or NO_SUCH_MODEL.search(body):
         check = "its name" if model.hosted else "its name and the base URL, which often ends in /v1"
         return ModelFailure(f"The model '{model.id}' was not found. Check {check}. {said}")
-    kind = StaleReasoning if STALE_REASONING.search(body) else ModelFailure
-    return kind(f"The request to {model.name} was refused. {said}")
+    refused = f"The request to {model.name} was refused. {said}"
+    if STALE_REASONING.search(body):
+        return StaleReasoning(refused)
+    return NoStreaming(refused) if NO_STREAMING.search(body) else ModelFailure(refused)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

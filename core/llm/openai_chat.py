@@ -6,8 +6,10 @@ from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import _construct_lc_result_from_responses_api
+from openai.types.responses import Response
 from pydantic import BaseModel
 
+from core.llm import openai_streams, streams
 from core.llm.replies import CALL_EXTRAS, RAW_CALLS, REASONING_FIELDS
 
 
@@ -20,10 +22,15 @@ class ResponsesChat(ChatOpenAI):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
+        on_text = kwargs.pop("on_text", None)
         payload = self._get_request_payload(messages, **kwargs)
         if (self.profile or {}).get("reasoning_output", True):  # Other models refuse the request for it.
             payload["include"] = ["reasoning.encrypted_content"]
+        if on_text:
+            payload["stream"] = True
         response = self.root_client.responses.create(**_unwalked(payload, "input"))
+        if on_text:
+            response = Response.construct(**streams.whole(response, openai_streams.response, on_text))
         # LangChain raises on arguments that are no object, and the reply that was paid for is lost.
         calls = []
         for item in response.output or []:
@@ -39,6 +46,15 @@ class CompatibleChat(ChatOpenAI):
     """Keeps what ChatOpenAI drops: reasoning that the server wants back, and tool calls as they came."""
 
     use_responses_api: bool | None = False
+
+    def _generate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        if not (on_text := kwargs.pop("on_text", None)):
+            return super()._generate(messages, stop, run_manager, **kwargs)
+        payload = self._get_request_payload(messages, stop=stop, **kwargs)
+        stream = self.client.create(**payload | {"stream": True, "stream_options": {"include_usage": True}})
+        return self._create_chat_result(streams.whole(stream, openai_streams.completion, on_text))
 
     def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:
         if isinstance(response, BaseModel):

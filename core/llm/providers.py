@@ -15,6 +15,7 @@ from core.catalog.model_names import LITERAL, Model
 from core.lib.db import DATABASE_AWAY
 from core.llm import prices
 from core.llm.history import CACHE
+from core.llm.streams import OnText
 
 # What is assumed of a model that nothing is known about.
 HOSTED_WINDOW = 128_000
@@ -28,12 +29,16 @@ WARMED = 16
 _importing = threading.Lock()
 
 
-def send(model: Model, messages: list[BaseMessage], tools: list[dict[str, Any]]) -> AIMessage:
-    """One request, with no retry. Raises whatever the SDK does."""
+def send(
+    model: Model, messages: list[BaseMessage], tools: list[dict[str, Any]], on_text: OnText | None = None
+) -> AIMessage:
+    """One request, with no retry, and streamed if there is an `on_text`. Raises whatever the SDK does."""
     chat = client(model)
     options: dict[str, Any] = {}
     if model.provider == "anthropic":
         options = {"max_tokens": _limits(model)[1], "cache_control": CACHE}
+    if on_text:
+        options["on_text"] = on_text
     # Without callbacks, or a graph around this call would report it as a second one.
     return (chat.bind_tools(tools) if tools else chat).invoke(messages, {"callbacks": []}, **options)
 
@@ -99,9 +104,9 @@ def _client(model: Model, timeout: float) -> BaseChatModel:
         "disable_streaming": True,
     }
     if model.provider == "anthropic":
-        from langchain_anthropic import ChatAnthropic  # noqa: PLC0415
+        from core.llm.anthropic_chat import AnthropicChat  # noqa: PLC0415
 
-        return ChatAnthropic(**options)
+        return AnthropicChat(**options)
     if model.provider == "google":
         from core.llm.google_chat import CONNECTIONS, GoogleChat  # noqa: PLC0415
 

@@ -34,9 +34,9 @@ class Caller:
     def pause(self, seconds, reason):
         self.pauses.append((seconds, reason))
 
-    def ask(self, api, messages=None, tools=TOOLS):
+    def ask(self, api, messages=None, tools=TOOLS, on_text=None):
         """The reply as it comes back from storage, under an id of ours."""
-        reply = ask(MODELS.get(api, api), messages or [HumanMessage("Count.")], tools, self)
+        reply = ask(MODELS.get(api, api), messages or [HumanMessage("Count.")], tools, self, on_text)
         reply.id = f"ours-{len(self.spends)}"
         [stored] = messages_from_dict(json.loads(json.dumps(messages_to_dict([reply]), allow_nan=False)))
         assert stored == reply

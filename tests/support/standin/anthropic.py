@@ -4,7 +4,18 @@ import json
 import re
 
 from tests.support.standin.script import Call, Request, Turn
-from tests.support.standin.wire import Rejected, check_pairs, new_id, parsed, sign, text_of
+from tests.support.standin.wire import (
+    Rejected,
+    Shown,
+    arguments,
+    check_pairs,
+    fragments,
+    new_id,
+    parsed,
+    sign,
+    text_of,
+    words,
+)
 
 ERRORS = {
     400: "invalid_request_error",
@@ -121,6 +132,36 @@ def write(request, reply, usage):
             "service_tier": "standard",
         },
     }
+
+
+def stream(request, reply, whole):
+    begun = {**whole, "content": [], "stop_reason": None, "usage": {**whole["usage"], "output_tokens": 1}}
+    yield {"type": "message_start", "message": begun}
+    yield {"type": "ping"}
+    calls = iter(reply.calls)
+    for index, block in enumerate(whole["content"]):
+        kind = block["type"]
+        empty = {
+            name: type(block[name])() for name in ("text", "thinking", "signature", "input") if name in block
+        }
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        if kind == "tool_use":
+            pieces = ["", *fragments(arguments(next(calls)))]
+            deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
+        else:
+            deltas = [{"type": f"{kind}_delta", kind: word} for word in words(block[kind])]
+        if kind == "thinking":
+            deltas.append({"type": "signature_delta", "signature": block["signature"]})
+        for delta in deltas:
+            event = {"type": "content_block_delta", "index": index, "delta": delta}
+            yield Shown(event) if kind == "text" else event
+        yield {"type": "content_block_stop", "index": index}
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": whole["stop_reason"], "stop_sequence": None},
+        "usage": {"output_tokens": whole["usage"]["output_tokens"]},
+    }
+    yield {"type": "message_stop"}
 
 
 def error(status, rejected, retry_after):

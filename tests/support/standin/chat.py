@@ -3,7 +3,18 @@
 import time
 
 from tests.support.standin.script import Call, Request, Turn
-from tests.support.standin.wire import Rejected, arguments, check_pairs, new_id, parsed, sign, text_of
+from tests.support.standin.wire import (
+    Rejected,
+    Shown,
+    arguments,
+    check_pairs,
+    fragments,
+    new_id,
+    parsed,
+    sign,
+    text_of,
+    words,
+)
 
 
 def key(headers):
@@ -83,6 +94,31 @@ def write(request, reply, usage):
             },
         },
     }
+
+
+def stream(request, reply, whole):
+    [choice] = whole["choices"]
+    message = choice["message"]
+    head = {**whole, "object": "chat.completion.chunk", "usage": None}
+
+    def chunk(ending=None, **delta):
+        return {**head, "choices": [{"index": 0, "delta": delta, "logprobs": None, "finish_reason": ending}]}
+
+    yield chunk(role="assistant", content="", refusal=None)
+    for detail in message.get("reasoning_details", []):
+        for word in words(detail["text"]):
+            yield chunk(reasoning_content=word, reasoning_details=[{"type": detail["type"], "text": word}])
+        yield chunk(reasoning_details=[{"type": detail["type"], "signature": detail["signature"]}])
+    yield from (Shown(chunk(content=word)) for word in words(message["content"]))
+    yield from (chunk(refusal=word) for word in words(message["refusal"]))
+    for index, call in enumerate(message.get("tool_calls", [])):
+        yield chunk(tool_calls=[{**call, "index": index, "function": {**call["function"], "arguments": ""}}])
+        for piece in fragments(call["function"]["arguments"]):
+            yield chunk(tool_calls=[{"index": index, "function": {"arguments": piece}}])
+    yield chunk(choice["finish_reason"])
+    if request.body.get("stream_options", {}).get("include_usage"):
+        yield {**head, "choices": [], "usage": whole["usage"]}
+    yield "[DONE]"
 
 
 def error(status, rejected, retry_after):

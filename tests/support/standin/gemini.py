@@ -5,7 +5,17 @@ import json
 import re
 
 from tests.support.standin.script import Call, Request, Turn
-from tests.support.standin.wire import Rejected, check_pairs, is_sealed, new_id, parsed, seal, text_of
+from tests.support.standin.wire import (
+    Rejected,
+    Shown,
+    check_pairs,
+    is_sealed,
+    new_id,
+    parsed,
+    seal,
+    text_of,
+    words,
+)
 
 STATUSES = {
     400: "INVALID_ARGUMENT",
@@ -101,6 +111,28 @@ def write(request, reply, usage):
         "modelVersion": request.model,
         "responseId": new_id(""),
     }
+
+
+def stream(request, reply, whole):
+    [candidate] = whole["candidates"]
+    so_far = dict.fromkeys(
+        ["promptTokenCount", "totalTokenCount"], whole["usageMetadata"]["promptTokenCount"]
+    )
+
+    def chunk(part, usage=so_far, **ending):
+        content = {"role": "model", "parts": [part]}
+        return {**whole, "candidates": [{"content": content, "index": 0, **ending}], "usageMetadata": usage}
+
+    last = {"text": ""}
+    for part in candidate["content"].get("parts", []):
+        if "functionCall" in part:
+            yield chunk(part)
+        elif part.get("thought"):
+            yield from (chunk({**part, "text": word}) for word in words(part["text"]))
+        else:
+            yield from (Shown(chunk({"text": word})) for word in words(part["text"]))
+            last = {**part, "text": ""}  # The signature of a text follows it.
+    yield chunk(last, whole["usageMetadata"], finishReason=candidate["finishReason"])
 
 
 def error(status, rejected, retry_after):

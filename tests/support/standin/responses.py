@@ -4,9 +4,19 @@ import time
 
 from tests.support.standin.chat import error, key, read_call
 from tests.support.standin.script import Request, Turn
-from tests.support.standin.wire import Rejected, arguments, check_pairs, new_id, sign, text_of
+from tests.support.standin.wire import (
+    Rejected,
+    Shown,
+    arguments,
+    check_pairs,
+    fragments,
+    new_id,
+    sign,
+    text_of,
+    words,
+)
 
-__all__ = ["error", "key", "read", "write"]
+__all__ = ["error", "key", "read", "stream", "write"]
 
 
 def read(path, body, binds_reasoning):
@@ -110,3 +120,43 @@ def write(request, reply, usage):
             "total_tokens": usage.input + usage.output,
         },
     }
+
+
+def stream(request, reply, whole):
+    for number, event in enumerate(_events(whole)):
+        event["sequence_number"] = number
+        yield event
+
+
+def _events(whole):
+    begun = {**whole, "status": "in_progress", "incomplete_details": None, "output": [], "usage": None}
+    yield {"type": "response.created", "response": begun}
+    yield {"type": "response.in_progress", "response": begun}
+    for index, item in enumerate(whole["output"]):
+        empty = {name: type(item[name])() for name in ("summary", "content", "arguments") if name in item}
+        yield {"type": "response.output_item.added", "output_index": index, "item": item | empty}
+        for kind, fields in _item_events(item):
+            event = {"type": f"response.{kind}", "item_id": item["id"], "output_index": index, **fields}
+            yield Shown(event) if kind == "output_text.delta" else event
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    yield {"type": f"response.{whole['status']}", "response": whole}
+
+
+def _item_events(item):
+    if item["type"] == "function_call":
+        for piece in fragments(item["arguments"]):
+            yield "function_call_arguments.delta", {"delta": piece}
+        yield "function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}
+        return
+    if item["type"] == "reasoning":
+        [part] = item["summary"]
+        outer, inner, place = "reasoning_summary_part", "reasoning_summary_text", {"summary_index": 0}
+    else:
+        [part] = item["content"]
+        outer, inner, place = "content_part", part["type"], {"content_index": 0}
+    field = "refusal" if inner == "refusal" else "text"
+    yield f"{outer}.added", {**place, "part": {**part, field: ""}}
+    for word in words(part[field]):
+        yield f"{inner}.delta", {**place, "delta": word}
+    yield f"{inner}.done", {**place, field: part[field]}
+    yield f"{outer}.done", {**place, "part": part}

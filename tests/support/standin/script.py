@@ -1,5 +1,6 @@
 """The terms a script is written in, which are the same for every provider."""
 
+import threading
 import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class Request:
     api: str = ""  # chat, responses, anthropic or gemini
     headers: dict = field(default_factory=dict)
     received: float = field(default_factory=time.time)
+    streamed: bool = False
+    hung_up: threading.Event = field(default_factory=threading.Event)  # The client left a held reply.
 
 
 class Usage(NamedTuple):
@@ -44,7 +47,10 @@ class Usage(NamedTuple):
 @dataclass
 class Reply:
     """Only OpenAI's formats can carry broken arguments. With them, Anthropic's reply is one cut off at
-    the token limit, and Gemini's is MALFORMED_FUNCTION_CALL and has no calls."""
+    the token limit, and Gemini's is MALFORMED_FUNCTION_CALL and has no calls.
+
+    Streamed text comes a word at a time. `hold` and `breaks` act after the first half of the words, or on
+    an unstreamed reply before any of it."""
 
     text: str = ""
     calls: list[Call] = field(default_factory=list)
@@ -52,6 +58,8 @@ class Reply:
     cut_off: bool = False
     refused: bool = False
     usage: Usage | None = None  # By default, a token for every four characters.
+    hold: threading.Event | None = None  # The rest is sent once this is set.
+    breaks: str = ""  # "drop" the connection, "end" the stream as if it were whole, or send an "error".
 
 
 @dataclass
@@ -60,3 +68,10 @@ class Failure:
     retry_after: float | str | None = None
     quota: bool = False  # The provider's answer, and status, for an account with nothing left.
     body: dict | str | None = None  # In place of the provider's usual one.
+
+
+@dataclass
+class Events:
+    """A stream that is sent as it is written here: JSON for a dict, and a string unchanged."""
+
+    events: list[dict | str]

@@ -9,7 +9,8 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.standin import anthropic, chat, gemini, listing, responses
-from tests.support.standin.script import Failure, Reply, Usage
+from tests.support.standin.script import Events, Failure, Reply, Usage
+from tests.support.standin.streaming import Stream, outwait
 from tests.support.standin.wire import Rejected, arguments
 
 FORMATS = {
@@ -17,6 +18,7 @@ FORMATS = {
     "/v1/responses": responses,
     "/v1/messages": anthropic,
     ":generateContent": gemini,
+    ":streamGenerateContent": gemini,
 }
 KINDS = {401: "key", 404: "model"}
 
@@ -65,7 +67,7 @@ class StandIn:
         if self._errors and not error:
             raise self._errors[0]
 
-    def answer(self, path, headers, data):
+    def answer(self, path, headers, data, connection=None):
         """Status, body and headers."""
         received = time.time()
         wire = next((wire for ending, wire in FORMATS.items() if path.endswith(ending)), None)
@@ -83,7 +85,13 @@ class StandIn:
             reply = self.script(request)
             if isinstance(reply, Failure):
                 return _failed(wire, request, reply)
-            return 200, wire.write(request, reply, reply.usage or Usage(tokens, _tokens(reply))), {}
+            if isinstance(reply, Events):
+                return 200, Stream(wire, request, reply.events), {}
+            whole = wire.write(request, reply, reply.usage or Usage(tokens, _tokens(reply)))
+            if request.streamed:
+                events = wire.stream(request, reply, whole)
+                return 200, Stream(wire, request, events, reply.hold, reply.breaks), {}
+            return 200 if outwait(reply.hold, request, connection) and not reply.breaks else 0, whole, {}
         except Exception as error:  # noqa: BLE001 - raised again on exit
             self._errors.append(error)
             return *wire.error(400, Rejected(f"The stand-in's script raised {error!r}"), None), {}
@@ -95,8 +103,7 @@ class StandIn:
             request = wire.read(path, json.loads(data), self.binds_reasoning)
         except (KeyError, TypeError, ValueError) as error:
             raise Rejected(f"Malformed request: {error!r}") from error
-        if request.body.get("stream"):
-            raise Rejected("The stand-in does not stream.")
+        request.streamed = bool(request.body.get("stream")) or path.endswith(":streamGenerateContent")
         if "missing" in request.model:
             raise Rejected(request.model, "model")
         request.messages = _merged(request.messages)
@@ -161,11 +168,14 @@ class _Handler(BaseHTTPRequestHandler):
         status = 0
         if len(data) == length:
             received = {name.lower(): value for name, value in self.headers.items()}
-            status, body, headers = self.server.standin.answer(self.path.partition("?")[0], received, data)
+            path = self.path.partition("?")[0]
+            status, body, headers = self.server.standin.answer(path, received, data, self.connection)
         if not status:
             self.close_connection = True
-            return
-        self.reply(status, body, headers)
+        elif isinstance(body, Stream):
+            body.send(self)
+        else:
+            self.reply(status, body, headers)
 
     def reply(self, status, body, headers):
         kind, text = ("text/html", body) if isinstance(body, str) else ("application/json", json.dumps(body))

@@ -1,8 +1,9 @@
-"""What the formats share. Each format's module has `key`, `read`, `write` and `error`."""
+"""What the formats share. Each format's module has `key`, `read`, `write`, `stream` and `error`."""
 
 import base64
 import hashlib
 import json
+import re
 import secrets
 
 
@@ -13,6 +14,18 @@ class Rejected(Exception):
         super().__init__(message or kind)
         self.kind = kind
         self.code = code
+
+
+class Shown(dict):
+    """An event of a stream that carries visible text."""
+
+
+def words(text):
+    return re.findall(r"\s*\S+|\s+", text or "")
+
+
+def fragments(text):
+    return [text[start : start + 7] for start in range(0, len(text), 7)]
 
 
 def new_id(prefix):
