@@ -18,6 +18,7 @@ from core.sandboxes.engine import asking, image_id
 SUITE = "bookworm"
 DEBIAN = f"readyroom-base:{SUITE}"
 DEBIAN_MIRROR = "http://deb.debian.org/debian"
+PROGRAMS = ("ca-certificates", "curl", "git")
 UNNEEDED = (
     "var/cache/apt/archives",
     "var/lib/apt/lists",
@@ -61,14 +62,14 @@ def _pull(api: APIClient, name: str, progress: Progress) -> None:
 
 
 def make_debian(api: APIClient, progress: Progress) -> None:
-    options = ["--variant=minbase", "--include=python3,python3-venv", SUITE]
+    options = ["--variant=minbase", f"--include=python3,python3-venv,{','.join(PROGRAMS)}", SUITE]
     if os.getuid() != 0:
         folder = "/var/tmp/readyroom-base"
         raise SandboxError(
             "No image registry can be reached, and making a base image from Debian's packages needs root. "
             "Set READYROOM_AGENT_BASE to an image with Python 3.11 or later, or install debootstrap "
             "and run this once:\n"
-            f"  sudo {shlex.join(['debootstrap', *options, folder, _mirror()])}\n"
+            f"  sudo {shlex.join(['debootstrap', *options, folder, mirror()])}\n"
             f"  sudo tar -C {folder} -c . | docker import - {DEBIAN}\n"
             f"  sudo rm -r {folder}"
         )
@@ -77,7 +78,7 @@ def make_debian(api: APIClient, progress: Progress) -> None:
     # Not /tmp, which is often mounted without the device files that debootstrap needs.
     with tempfile.TemporaryDirectory(prefix="readyroom-base-", dir="/var/tmp") as scratch:
         root, archive = Path(scratch, "root"), Path(scratch, "root.tar")
-        _bootstrap([debootstrap, *options, str(root), _mirror()], progress)
+        _bootstrap([debootstrap, *options, str(root), mirror()], progress)
         # These describe the host, and a mirror's address may hold a password.
         for name in ("etc/apt/sources.list", "etc/hostname", "etc/resolv.conf"):
             (root / name).unlink(missing_ok=True)
@@ -112,7 +113,7 @@ def _bootstrap(command: list[str], progress: Progress) -> None:
         raise SandboxError(f"debootstrap could not make the base image:\n{programs.tail(output)}")
 
 
-def _mirror() -> str:
+def mirror() -> str:
     """The host's own Debian mirror, if it has one."""
     if not shutil.which("apt-get"):
         return DEBIAN_MIRROR

@@ -2,6 +2,7 @@
 
 import compileall
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -100,6 +101,9 @@ class Bubblewrap:
         # The sandbox cannot write bytecode for itself.
         compileall.compile_dir(Path(layout.__file__).parent, quiet=2)
         self.check()
+        for program in ("git", "curl"):
+            if not shutil.which(program, path="/usr/local/bin:/usr/bin:/bin"):
+                progress(f"Agents have no `{program}` until it is installed on this machine.")
 
     def check(self) -> None:
         if self._works:

@@ -40,7 +40,7 @@ def command(spec: Spec, files: dict[str, int]) -> list[str]:
         ["--size", str(inside.SHM_BYTES), "--tmpfs", "/dev/shm"],
         ["--size", str(inside.TMP_BYTES), "--tmpfs", "/tmp"],
         ["--dir", str(layout.WORK)],
-        *(["--file", str(descriptor), path] for path, descriptor in files.items()),
+        *(["--perms", "0555", "--file", str(descriptor), path] for path, descriptor in files.items()),
         *(["--symlink", target, path] for path, target in view.links().items()),
         *(["--bind" if m.writable else "--ro-bind", str(m.source), m.target] for m in mounts),
         *(["--tmpfs", path] for path in hidden),

@@ -12,9 +12,22 @@ from core.files.ownership import sandbox_user
 from core.sandboxes import inside
 from core.sandboxes.base import Mount, SandboxError, Spec
 
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+# Where Debian, Fedora and Arch keep the authorities' certificates. Not their parents, which hold private keys.
+CERTIFICATES = (
+    "/etc/ssl/certs",
+    "/etc/ssl/cert.pem",
+    "/etc/pki/tls/cert.pem",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/pki/ca-trust/extracted",
+    "/etc/ca-certificates/extracted",
+)
+SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"),
+    *CERTIFICATES,
+)
 PACKAGES = "/opt/packages"
 VERSION = f"python{sysconfig.get_python_version()}"
+PIP = f'#!/bin/sh\nexec {inside.VENV}/bin/python -P -m pip "$@"\n'
 PYTHON = Path(sys.executable).resolve()
 
 
@@ -55,7 +68,10 @@ def files() -> dict[str, str]:
         "/etc/passwd": f"{inside.USER}:x:{uid}:{gid}::{layout.WORK}:/bin/bash\n",
         "/etc/group": f"{inside.USER}:x:{gid}:\n",
         f"{inside.VENV}/pyvenv.cfg": f"home = {PYTHON.parent}\ninclude-system-site-packages = false\n",
-        f"{inside.VENV}/lib/{VERSION}/site-packages/readyroom.pth": f"{layout.CODE}\n{PACKAGES}\n",
+        f"{inside.VENV}/lib/{VERSION}/site-packages/readyroom.pth": (
+            f"{layout.CODE}\n{PACKAGES}\nimport agent_tools.import_paths\n"
+        ),
+        **{f"{inside.VENV}/bin/{name}": PIP for name in ("pip", "pip3")},
     }
 
 

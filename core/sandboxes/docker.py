@@ -55,7 +55,8 @@ class Docker:
 
     def start(self, spec: Spec) -> None:
         if not self._image:
-            self.prepare(log.info)
+            self._refuse_rootless()
+            self._image = images.built(self._api) or images.sync(self._api, log.info)
         self._starting.add(spec.name)
         try:
             try:

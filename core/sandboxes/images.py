@@ -12,14 +12,15 @@ from pathlib import Path
 from django.conf import settings
 from docker import APIClient
 
-from core.sandboxes import base_image, programs, recipe, wheels
-from core.sandboxes.base import SandboxError
+from core.sandboxes import base_image, programs, recipe, shell_programs, wheels
+from core.sandboxes.base import SandboxError, Unreachable
 from core.sandboxes.engine import Conflict, Missing, asking, image_id
 
 AGENT = "readyroom-agent"
 PACKAGES = "readyroom-packages"
+PROGRAMS = "readyroom-programs"
 # Beside the current one: a worker that was started before an edit still runs the older code.
-OLDER_KEPT = {AGENT: 3, PACKAGES: 0}
+OLDER_KEPT = {AGENT: 3, PACKAGES: 0, PROGRAMS: 0}
 BUILD_SECONDS = 900
 
 
@@ -27,7 +28,8 @@ def sync(api: APIClient, progress: Callable[[str], None]) -> str:
     """The name of the image for the code as it is now, after building what it lacks."""
     with _lock(progress):
         plan = recipe.read(settings.BASE_DIR)
-        base = base_image.ensure(api, plan.official_base, progress)
+        bare = base_image.ensure(api, plan.official_base, progress)
+        base = _with_programs(api, bare, progress)
         packages_digest, agent_digest = plan.digests(base)
         packages, agent = _name(PACKAGES, packages_digest), _name(AGENT, agent_digest)
         if image_id(api, agent):
@@ -43,13 +45,41 @@ def sync(api: APIClient, progress: Callable[[str], None]) -> str:
             _build(api, agent, plan.code, {"PACKAGES": packages})
         _remove_stale(api, AGENT, agent)
         _remove_stale(api, PACKAGES, packages)
+        _remove_stale(api, PROGRAMS, _name(PROGRAMS, _programs_digest(bare)))
         return agent
 
 
-def is_built(api: APIClient) -> bool:
+def built(api: APIClient) -> str:
+    """The name of the image for the code as it is now, if it is there."""
     plan = recipe.read(settings.BASE_DIR)
-    base = base_image.find(api, plan.official_base)
-    return bool(base and image_id(api, _name(AGENT, plan.digests(base)[1])))
+    if not (base := base_image.find(api, plan.official_base)):
+        return ""
+    base = image_id(api, _name(PROGRAMS, _programs_digest(base))) or base
+    name = _name(AGENT, plan.digests(base)[1])
+    return name if image_id(api, name) else ""
+
+
+def is_built(api: APIClient) -> bool:
+    return bool(built(api))
+
+
+def _programs_digest(base: str) -> str:
+    return hashlib.sha256(repr((base, base_image.PROGRAMS)).encode()).hexdigest()[:16]
+
+
+def _with_programs(api: APIClient, base: str, progress: Callable[[str], None]) -> str:
+    """The id of `base` with git and curl. Most agents need neither, so failing that it is `base` itself."""
+    digest = _programs_digest(base)
+    name = _name(PROGRAMS, digest)
+    if not image_id(api, name) and not _adopt(api, PROGRAMS, digest):
+        progress("Adding git, curl and CA certificates, if the base image lacks them")
+        try:
+            shell_programs.add(api, base, name)
+        except Unreachable:
+            raise
+        except SandboxError as error:
+            progress(f"Agents have no git or curl for now. `./run sync_images` tries again.\n{error}")
+    return image_id(api, name) or base
 
 
 def owner() -> str:

@@ -19,9 +19,10 @@ def command(spec: Spec) -> list[str]:
 
 def environment(spec: Spec) -> dict[str, str]:
     return {
-        "PATH": f"{VENV}/bin:/usr/local/bin:/usr/bin:/bin",
+        "PATH": f"{layout.INSTALLS}/bin:{VENV}/bin:{layout.LAYER}/bin:/usr/local/bin:/usr/bin:/bin",
         "HOME": str(layout.WORK),
         "USER": USER,
         "LANG": "C.UTF-8",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         layout.TOKEN_VARIABLE: spec.token,
     }

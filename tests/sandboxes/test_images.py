@@ -41,13 +41,14 @@ def checkout(api, settings, tmp_path):
     """Another checkout on the same engine, with the same packages and code of its own."""
     root = tmp_path / "checkout"
     (root / "agent_tools" / "notes").mkdir(parents=True)
-    for name in ("Dockerfile.agent", recipe.REQUIREMENTS, "agent_tools/bundle.py"):
+    code = (f"agent_tools/{name}.py" for name in ("bundle", "import_paths", "layout"))
+    for name in ("Dockerfile.agent", recipe.REQUIREMENTS, *code):
         shutil.copy(settings.BASE_DIR / name, root / name)
     (root / "agent_tools" / "runner.py").touch()
     settings.BASE_DIR = root
     edit(root)
     yield root
-    for name in [*tags(api, images.AGENT), *tags(api, images.PACKAGES)]:
+    for name in [*tags(api, images.AGENT), *tags(api, images.PACKAGES), *tags(api, images.PROGRAMS)]:
         api.remove_image(name)
 
 

@@ -17,6 +17,7 @@ from core.sandboxes import inside
 from core.sandboxes.base import Ending, Mount, SandboxError
 from core.sandboxes.bubblewrap import Bubblewrap
 from core.sandboxes.docker import Docker
+from tests.sandboxes.index import write_wheel
 from tests.support.sandboxes import Probes, owned_folder, until
 
 SLEEP = "import time; open('/work/up', 'w').close(); time.sleep(300)"
@@ -58,7 +59,8 @@ def test_the_environment_holds_the_token_and_nothing_of_the_host(probes, monkeyp
     probes.sandbox = type(probes.sandbox)()
     seen = probes.ask("answer(dict(os.environ))")
     from_the_image_or_shell = {"HOSTNAME", "PWD", "SHLVL", "GPG_KEY", "PYTHON_VERSION", "PYTHON_SHA256"}
-    assert set(seen) - from_the_image_or_shell == {"PATH", "HOME", "USER", "LANG", layout.TOKEN_VARIABLE}
+    ours = {"PATH", "HOME", "USER", "LANG", "PIP_DISABLE_PIP_VERSION_CHECK", layout.TOKEN_VARIABLE}
+    assert set(seen) - from_the_image_or_shell == ours
     assert seen[layout.TOKEN_VARIABLE].startswith("token-")
     assert seen["HOME"] == str(layout.WORK)
 
@@ -71,6 +73,31 @@ def test_python_is_isolated_and_a_shell_finds_it(probes):
         answer([sys.flags.isolated, os.getcwd(), agent_tools.__path__[0], shell])
     """)
     assert seen == [1, str(layout.WORK), str(layout.CODE / "agent_tools"), ["1", "yaml", "7"]]
+
+
+def test_a_shell_has_git_curl_and_certificates(probes):
+    status, fetched, authorities = probes.ask("""
+        import ssl, subprocess
+        script = "git init -q a; git -C a status -sb; echo hi > b; curl -sS file:///work/b"
+        shell = subprocess.check_output(["bash", "-ec", script], text=True).splitlines()
+        answer([*shell, len(ssl.create_default_context().get_ca_certs())])
+    """)
+    assert status.startswith("## No commits yet")
+    assert fetched == "hi"
+    assert authorities > 50
+
+
+def test_pip_installs_for_the_shell_and_never_for_the_runner(probes):
+    wheels = owned_folder(probes.folder / "wheels")
+    write_wheel(wheels, "idna", "99.0", script="shout")  # The runner has a package of this name.
+    script = """
+        pip install -q --no-index --find-links /wheels idna==99.0 >&2
+        python -c 'import idna; print(idna.__version__)'
+        shout
+        python -I -c 'import idna; print(idna.__file__.split("/")[1])'
+    """
+    code = f"import subprocess; answer(subprocess.check_output(['bash', '-ec', {script!r}], text=True))"
+    assert probes.ask(code, Mount(wheels, "/wheels")).split() == ["99.0", "idna-99.0", "opt"]
 
 
 def test_loopback_is_the_only_interface_and_works(probes):
