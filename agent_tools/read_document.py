@@ -1,10 +1,23 @@
 """Reading PDF, Word and Excel files."""
 
 from langchain_core.tools import BaseTool
+from pydantic import BaseModel
 
+from agent_tools import layout
 from agent_tools.gateway import Gateway
+from agent_tools.reading.calling import parse, reading_tool
 from agent_tools.shapes import Setup
 
 
+class ReadDocument(BaseModel):
+    """Read a PDF, Word or Excel file. pages: "2-5"."""
+
+    path: str
+    pages: str = ""
+
+
 def tools(setup: Setup, gateway: Gateway) -> list[BaseTool]:
-    return []
+    def read_document(path: str, pages: str = "") -> str:
+        return parse("files", layout.WORK / path, pages)
+
+    return [reading_tool(read_document, ReadDocument)]

@@ -1,0 +1,104 @@
+"""A page as a flat list of its pieces of text, each of which knows where it stands."""
+
+import re
+from dataclasses import dataclass, field
+
+from lxml import etree
+
+from agent_tools.reading import markup
+from agent_tools.reading.jobs import words
+from agent_tools.reading.markup import Element
+
+RANKS = {f"h{n}": n for n in range(1, 7)}
+PLAIN = 9  # The rank of text that is no heading.
+MENUS = re.compile(
+    r"(?i)(?:^|\s)(?:site|main|sub)?[-_]?(?:nav(?:bar|igation)?|menu|breadcrumbs?)(?:\s|$)|cookie"
+)
+SILENT = "//*[contains(@class, 'sr-only') or contains(@class, 'material-') and contains(@class, 'icons')]"
+EMPHASIS = (
+    "//wbr|//mark|//abbr|//sup|//font|//u|//em[not(@class)]|//i[not(@class)]"
+    "|(//h1|//h2|//h3|//h4|//h5|//a)[text()[normalize-space()]]/*[self::b or self::strong or self::span][not(@class)]"
+)
+
+
+@dataclass(eq=False)
+class Piece:
+    index: int
+    text: str
+    path: list[Element]  # The element that holds it, then its ancestors.
+    rank: int = PLAIN
+    above: list["Piece"] = field(default_factory=list)  # The headings that it is under, nearest first.
+
+    @property
+    def shape(self) -> tuple[str, ...]:
+        """The same for the pieces that one template wrote."""
+        first = re.sub(r"\d+", "", "".join(self.path[0].get("class", "").split()[:1]))
+        cell = self.within("td", "th")
+        column = "" if cell is None else str(cell.getparent().index(cell))
+        return first, column, *(each.tag for each in self.path)
+
+    def within(self, *tags: str) -> Element:
+        return next((each for each in self.path if each.tag in tags), None)
+
+    def classes(self, levels: int) -> str:
+        """Those of the nearest elements, as words."""
+        names = (each.get(name, "") for each in self.path[:-2][:levels] for name in ("class", "id"))
+        return " ".join(names).replace("_", "-")
+
+
+class Outline:
+    def __init__(self, tree: Element) -> None:
+        """Takes the tree apart."""
+        _strip(tree)
+        self.pieces: list[Piece] = []
+        self.spans: dict[Element, range] = {}  # The pieces in each element.
+        path: list[Element] = []
+        starts = []
+        for event, element in etree.iterwalk(tree, events=("start", "end")):
+            if event == "start":
+                path.insert(0, element)
+                starts.append(len(self.pieces))
+            else:
+                self.spans[path.pop(0)] = range(starts.pop(), len(self.pieces))
+            self._add(element.text if event == "start" else element.tail, path)
+        self._place_under_headings()
+
+    def _add(self, raw: str | None, path: list[Element]) -> None:
+        if not re.search(r"\w", text := " ".join((raw or "").split())):
+            return
+        if self.pieces and words.GENDER.match(text):
+            self.pieces[-1].text += f" {text}"
+        else:
+            rank = next((RANKS[each.tag] for each in path if each.tag in RANKS), PLAIN)
+            self.pieces.append(Piece(len(self.pieces), text, path.copy(), rank))
+
+    def _place_under_headings(self) -> None:
+        above: list[tuple[Piece, int]] = []
+        for piece in self.pieces:
+            above = [(each, end) for each, end in above if each.rank < piece.rank and piece.index < end]
+            piece.above = [each for each, _ in above]
+            if piece.rank < PLAIN:
+                # A heading's reach ends with its section, unless that holds little but the heading.
+                boxes = (
+                    self.spans[each]
+                    for each in piece.path
+                    if each.tag in ("section", "article", "aside", "li")
+                )
+                end = next((box.stop for box in boxes if len(box) > 3), len(self.pieces))
+                above.insert(0, (piece, end))
+
+
+def _strip(tree: Element) -> None:
+    markup.drop(tree, f"{markup.UNSEEN}|{SILENT}|//label[.//input]")
+    named = [each for each in tree.xpath("//body//*[@class or @id]") if MENUS.search(_names(each))]
+    for element in [*tree.xpath(markup.FRAME), *named]:
+        # Some sites keep their jobs in a side bar, or wrap the whole page in a class such as `cookie-ok`.
+        jobs_here = element.tag in ("aside", "header") and words.GENDER.search(markup.words(element))
+        if not (jobs_here or element.xpath(".//h1|.//main") or element.getparent() is None):
+            element.drop_tree()
+    for element in tree.xpath(EMPHASIS):
+        element.drop_tag()
+
+
+def _names(element: Element) -> str:
+    return f"{element.get('class', '')} {element.get('id', '')}"

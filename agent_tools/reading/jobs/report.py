@@ -1,0 +1,82 @@
+"""What the model is told of a career page."""
+
+import re
+from dataclasses import asdict, dataclass
+
+from agent_tools.reading import Unreadable, documents, markup
+from agent_tools.reading.jobs import leads, postings, structure, words
+from agent_tools.reading.jobs.job import Job, distinct
+from agent_tools.reading.jobs.outline import Outline
+
+
+@dataclass
+class Findings:
+    jobs: list[Job]
+    methods: list[str]
+    why_none: str
+    leads: list[str]
+
+
+def read(url: str, content_type: str, body: bytes) -> str:
+    try:
+        if documents.kind(body, content_type) != "markup":
+            text = documents.convert(body, "", content_type)
+            return f"{url} is not a web page, so here is its text.\n\n{text}"
+    except Unreadable as refusal:
+        raise Unreadable(f"{url}: {refusal}") from refusal
+    found = examine(url, content_type, body)
+    count = f"{len(found.jobs)} job{'s' * (len(found.jobs) > 1)}"
+    head = f"{count} on {url}\nMethod: {' and '.join(found.methods)}" if found.jobs else found.why_none
+    lines = [f"{number}. {_line(job)}" for number, job in enumerate(found.jobs, 1)]
+    return "\n".join([head, *found.leads, "", *lines]).strip()
+
+
+def examine(url: str, content_type: str, body: bytes) -> Findings:
+    tree = markup.load(url, content_type, body)
+    sources = {
+        "schema.org JobPosting (JSON-LD)": postings.from_json_ld(url, tree),
+        "schema.org JobPosting (microdata)": postings.from_microdata(url, tree),
+    }
+    onward = leads.systems(url, tree)
+    if following := leads.next_page(url, tree):
+        onward.append(f"Next page: {following}")
+    others, scripted = leads.other_pages(url, tree), markup.needs_script(tree)
+    markup.drop(tree, "//*[contains(@itemtype, 'JobPosting')][.//*[@itemprop='title']]")
+    page = Outline(tree)
+    # Sites often mark up only some of their jobs, or leave out the links.
+    stated = {job.link: job for jobs in sources.values() for job in jobs if job.link}
+    sources["page structure"] = seen = structure.jobs(url, page)
+    seen[:] = [job for job in seen if job.link not in stated]
+    jobs: list[Job] = []
+    methods = []
+    for method, more in sources.items():
+        if len(merged := distinct(jobs + more)) > len(jobs):
+            methods.append(method)
+        jobs = merged
+    if not jobs:
+        onward += [
+            f"May have the list: {each}" for each in others if not any(each in line for line in onward)
+        ]
+    return Findings(jobs, methods, _why_none(url, page, scripted), onward)
+
+
+def _why_none(url: str, page: Outline, scripted: bool) -> str:
+    for piece in page.pieces:
+        # A list that a script fills has this message ready, hidden or about the search.
+        hidden = any(
+            "hidden" in each.attrib
+            or re.search(r"display: ?none|\b(hidden|d-none)\b", f"{each.get('style')} {each.get('class')}")
+            for each in piece.path[:3]
+        )
+        hedged = re.search(
+            r"(?i)match|filter|search|passend|suche\b|^(if|even|wenn|falls|auch wenn|sollte)", piece.text
+        )
+        if words.NO_OPENINGS.search(piece.text) and not (hidden or hedged):
+            return f'No openings: {url} says "{piece.text[:200]}"'
+    cause = "The page is empty without JavaScript." if scripted else "Read it with web_scrape to be sure."
+    return f"Could not find a list of jobs on {url}, which does not mean that there are none. {cause}"
+
+
+def _line(job: Job) -> str:
+    stated = [f"{name}: {value}" for name, value in asdict(job).items() if value and name != "title"]
+    return " | ".join([job.title, *stated])
