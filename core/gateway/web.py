@@ -1,10 +1,48 @@
+"""The web, for a sandbox that has no network."""
+
+import base64
 from typing import Any
 
+from django.urls import path
+from pydantic import BaseModel
+
 from agent_tools.shapes import ToolUse
+from core.egress import scrapingbee
+from core.egress.actions import record_refusal
+from core.egress.errors import Blocked
+from core.egress.models import Refusal
+from core.egress.slots import Slots
+from core.gateway.routing import Answer, route, specialist_of
+from core.lib import db
+from core.lib.errors import Refused
+from core.lib.fields import storable
 from core.runs.models import Attempt
 
-urlpatterns: list[Any] = []
+FETCHING_GRANTS = {"web_scrape", "career_scrape"}
+REQUESTS = Slots(8, "fetches and searches")
+
+
+class Fetch(BaseModel):
+    url: str
+
+
+@route
+def fetch(attempt: Attempt, body: Any) -> Answer:
+    if FETCHING_GRANTS.isdisjoint(specialist_of(attempt).definition["tools"]):
+        raise Refused("This agent is granted neither web_scrape nor career_scrape.")
+    url = Fetch.model_validate(storable(body)).url
+    db.release()
+    try:
+        with REQUESTS.one(attempt.pk):
+            page = scrapingbee.fetch(url)
+    except Blocked as blocked:
+        record_refusal(attempt, Refusal.Way.FETCH, blocked)
+        raise
+    return {"url": page.url, "content_type": page.content_type, "body": base64.b64encode(page.body).decode()}
 
 
 def search(attempt: Attempt, call: ToolUse) -> str:
     raise NotImplementedError
+
+
+urlpatterns = [path("fetch", fetch)]
