@@ -10,7 +10,7 @@ from core.briefings import actions
 from core.briefings.models import VERSIONED, Briefing
 from core.runs.actions import launch
 
-TYPED = (*VERSIONED, "schedule_text")
+TYPED = (*VERSIONED, "schedule_text", "schedule_overlap", "schedule_floor_minutes")
 
 
 class BriefingForm(forms.ModelForm):
@@ -25,7 +25,9 @@ class BriefingForm(forms.ModelForm):
 
     def clean(self) -> dict[str, Any]:
         if not self.errors:
-            actions.clean(Briefing(**{name: self.cleaned_data[name] for name in TYPED}))
+            owner = self.cleaned_data.get("owner") or self.instance.owner
+            typed = {name: self.cleaned_data[name] for name in TYPED}
+            actions.clean(Briefing(pk=self.instance.pk, owner=owner, **typed))
             if self.cleaned_data["based_on"] not in (None, self.instance.version):
                 raise forms.ValidationError(
                     f"{actions.Stale(self.instance)} Copy your text, and open it again."
@@ -36,7 +38,15 @@ class BriefingForm(forms.ModelForm):
 class BriefingAdmin(Admin):
     form = BriefingForm
     fields = ["owner", *TYPED, "is_active", "is_archived", "based_on"]
-    list_display = ["title", "owner", "version", "coordinator_model", "is_active", "updated_at"]
+    list_display = [
+        "title",
+        "owner",
+        "version",
+        "coordinator_model",
+        "schedule_text",
+        "is_active",
+        "updated_at",
+    ]
     list_filter = ["is_active", "is_archived", "owner", "updated_at"]
     search_fields = ["title", "content", "owner__username"]
     actions = ["launch_each"]

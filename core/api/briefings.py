@@ -27,11 +27,16 @@ class BriefingShape(serializers.ModelSerializer[Briefing]):
     version = serializers.IntegerField(
         required=False, help_text="Send back the one you read, and a change made since is refused with 409."
     )
+    schedule_description = serializers.CharField(
+        source="schedule.description", read_only=True, allow_null=True, help_text="How it was understood."
+    )
+    next_run_at = serializers.DateTimeField(source="schedule.next_at", read_only=True, allow_null=True)
 
     class Meta:
         model = Briefing
         fields = [
             *("id", "owner", "title", "content", "coordinator_model", "is_active", "schedule_text"),
+            *("schedule_description", "next_run_at", "schedule_overlap", "schedule_floor_minutes"),
             *("version", "is_archived", "created_at", "updated_at"),
         ]
         read_only_fields = ["owner"]
@@ -76,7 +81,7 @@ class Briefings(viewsets.ModelViewSet[Any]):
     ordering_fields = ["id", "title", "created_at", "updated_at"]
 
     def get_queryset(self) -> QuerySet[Briefing]:
-        return briefings_of(caller(self.request))
+        return briefings_of(caller(self.request)).select_related("schedule")
 
     def perform_destroy(self, instance: Briefing) -> None:
         actions.delete(instance)

@@ -4,16 +4,28 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.dispatch import Signal
 
-from core.briefings.models import MAX_CONTENT, MAX_TITLE, VERSIONED, Briefing, BriefingVersion
+from core.briefings.models import (
+    MAX_CONTENT,
+    MAX_FLOOR,
+    MAX_SCHEDULE,
+    MAX_TITLE,
+    VERSIONED,
+    Briefing,
+    BriefingVersion,
+)
 from core.catalog import model_names
 from core.catalog.model_settings import entries
 from core.lib.errors import Refused
 from core.lib.fields import UNSTORABLE
 
-LIMITS = {"title": MAX_TITLE, "content": MAX_CONTENT, "coordinator_model": 200}
+LIMITS = {"title": MAX_TITLE, "content": MAX_CONTENT, "coordinator_model": 200, "schedule_text": MAX_SCHEDULE}
 COPY = " (copy)"
-NO_SCHEDULES = "Readyroom cannot schedule briefings yet. Leave the schedule empty and launch it yourself."
+
+# For the features above this one. Both are sent with `briefing`.
+checking = Signal()  # Before a save. A receiver may raise ValidationError.
+saved = Signal()  # In the save's transaction, under the briefing's lock.
 
 
 class Stale(Refused):
@@ -39,6 +51,7 @@ def save(briefing: Briefing, based_on: int | None = None, restored_from: int | N
     briefing.save()
     if is_new_version:
         briefing.versions.create(number=briefing.version, restored_from=restored_from, **written(briefing))
+    saved.send(Briefing, briefing=briefing)
     return briefing
 
 
@@ -47,12 +60,26 @@ def change(
     briefing: Briefing, values: dict[str, Any], based_on: int | None = None, restored_from: int | None = None
 ) -> Briefing:
     """Save these fields, and leave the others as whoever saved last left them."""
-    fresh = Briefing.objects.select_for_update().filter(pk=briefing.pk).first()
-    if fresh is None:
-        raise Refused("The briefing has been deleted.")
+    fresh = lock(briefing)
     for name, value in values.items():
         setattr(fresh, name, value)
     return save(fresh, based_on, restored_from)
+
+
+@transaction.atomic
+def adjust(briefing: Briefing, **values: Any) -> None:
+    """Set fields that no version holds. A fault in the others, such as a lost model, does not stop it."""
+    lock(briefing)
+    Briefing.objects.filter(pk=briefing.pk).update(**values)
+    saved.send(Briefing, briefing=lock(briefing))
+
+
+def lock(briefing: Briefing) -> Briefing:
+    """The briefing as it is now, and stays until the transaction ends."""
+    fresh = Briefing.objects.select_for_update().filter(pk=briefing.pk).first()
+    if fresh is None:
+        raise Refused("The briefing has been deleted.")
+    return fresh
 
 
 def restore(version: BriefingVersion) -> Briefing:
@@ -66,7 +93,7 @@ def duplicate(briefing: Briefing) -> Briefing:
 
 
 def archive(briefing: Briefing, archived: bool) -> None:
-    Briefing.objects.filter(pk=briefing.pk).update(is_archived=archived)
+    adjust(briefing, is_archived=archived)
 
 
 def written(source: Briefing | BriefingVersion) -> dict[str, str]:
@@ -78,21 +105,28 @@ def clean(briefing: Briefing) -> None:
     briefing.title = " ".join(briefing.title.split())
     briefing.content = briefing.content.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     briefing.coordinator_model = briefing.coordinator_model.strip()
-    briefing.schedule_text = briefing.schedule_text.strip()
+    briefing.schedule_text = " ".join(briefing.schedule_text.split())
+    briefing.schedule_overlap = briefing.schedule_overlap or Briefing.Overlap.SKIP
 
     faults = {name: text_fault(getattr(briefing, name), limit) for name, limit in LIMITS.items()}
     if not briefing.title:
         faults["title"] = "Give the briefing a title."
     faults["coordinator_model"] = faults["coordinator_model"] or _model_fault(briefing.coordinator_model)
-    if briefing.schedule_text:
-        faults["schedule_text"] = NO_SCHEDULES
+    if briefing.schedule_overlap not in Briefing.Overlap.values:
+        faults["schedule_overlap"] = "Choose skip or queue."
+    if (floor := briefing.schedule_floor_minutes) is not None and not 1 <= floor <= MAX_FLOOR:
+        faults["schedule_floor_minutes"] = f"Give a number of minutes from 1 to {MAX_FLOOR:,}."
     if found := {name: fault for name, fault in faults.items() if fault}:
         raise ValidationError(found)
+    checking.send(Briefing, briefing=briefing)
 
 
+@transaction.atomic
 def delete(briefing: Briefing) -> None:
     """Its runs stay, each with the text that it ran."""
-    briefing.delete()
+    # Locked first, or a tick could add a slot after its others were found.
+    if Briefing.objects.select_for_update().filter(pk=briefing.pk).exists():
+        briefing.delete()
 
 
 def text_fault(text: str, limit: int) -> str:

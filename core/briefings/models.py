@@ -5,11 +5,17 @@ from core.lib.fields import AnyText
 
 MAX_CONTENT = 200_000
 MAX_TITLE = 200
+MAX_SCHEDULE = 500
+MAX_FLOOR = 366 * 24 * 60
 # What a version holds.
 VERSIONED = ("title", "content", "coordinator_model")
 
 
 class Briefing(models.Model):
+    class Overlap(models.TextChoices):
+        SKIP = "skip"
+        QUEUE = "queue"
+
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="briefings")
     title = models.CharField(max_length=MAX_TITLE)
     content = AnyText(max_length=MAX_CONTENT)
@@ -17,7 +23,22 @@ class Briefing(models.Model):
     version = models.PositiveIntegerField(default=1, editable=False)
     is_active = models.BooleanField(default=True)
     is_archived = models.BooleanField(default=False)
-    schedule_text = models.CharField(max_length=500, blank=True)
+    schedule_text = models.CharField(max_length=MAX_SCHEDULE, blank=True)
+    schedule_overlap = models.CharField(
+        max_length=10,
+        choices=Overlap,
+        default=Overlap.SKIP,
+        db_default=Overlap.SKIP,
+        blank=True,
+        help_text="What becomes of a scheduled time while a run is still going.",
+    )
+    schedule_floor_minutes = models.PositiveIntegerField(
+        default=60,
+        db_default=60,
+        null=True,
+        blank=True,
+        help_text="The shortest gap between runs that the coordinator may set. Empty: it may change nothing.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -26,6 +47,10 @@ class Briefing(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def runs_by_itself(self) -> bool:
+        return bool(self.schedule_text) and self.is_active and not self.is_archived
 
 
 class BriefingVersion(models.Model):

@@ -5,7 +5,7 @@ import re
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import environ
 from psycopg.conninfo import conninfo_to_dict
@@ -69,7 +69,7 @@ SCHEDULE_MODEL = env.str("READYROOM_SCHEDULE_MODEL", "")
 
 # libpq reads the URL, so that it means here what it means to psql.
 _database = conninfo_to_dict(env.str("DATABASE_URL", "postgres:///readyroom"))
-DATABASES = {
+DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "core.lib.postgres",
         "NAME": _database.pop("dbname", "readyroom"),
@@ -94,6 +94,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django_celery_beat",
     "django_htmx",
 ]
 AUTH_USER_MODEL = "core.User"

@@ -23,9 +23,10 @@ from core.runs.state import Ended, open_waits, specialists_out
 
 
 class Desk:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, extras: tuple[tools.Extra, ...] = ()) -> None:
         self.run = run
-        self.prompt = system_prompt(run)
+        self.extras = {extra.name: extra for extra in extras}
+        self.prompt = "\n\n".join(filter(None, [system_prompt(run), *(extra.tell(run) for extra in extras)]))
         self.profile = calls.profile(run.model)
         self.window: int = self.profile["max_input_tokens"]
 
@@ -51,6 +52,8 @@ class Desk:
                 if run.is_finished:
                     raise Ended
                 safe = call.model_copy(update={"args": storable(call.args)})
+                if extra := self.extras.get(call.name):
+                    return extra.use(run, safe)
                 return tools.use(run, safe, loop.room(self.window, 2))
         except Refused as refusal:
             raise ToolException(str(refusal)) from refusal

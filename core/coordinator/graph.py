@@ -46,12 +46,13 @@ class CoordinatorTurns(loop.Turns):
         return ModelResponse(result=[])
 
 
-def graph_for(profile: dict[str, Any]) -> Any:
-    return _graph(json.dumps(profile, sort_keys=True))
+def graph_for(profile: dict[str, Any], extras: tuple[tools.Extra, ...] = ()) -> Any:
+    return _graph(json.dumps(profile, sort_keys=True), extras)
 
 
 @lru_cache(maxsize=16)
-def _graph(profile: str) -> Any:
+def _graph(profile: str, extras: tuple[tools.Extra, ...]) -> Any:
+    schemas = tools.SCHEMAS | {extra.name: extra.schema for extra in extras}
     backend = StateBackend()
     files = FilesystemMiddleware(
         backend=backend,
@@ -62,7 +63,7 @@ def _graph(profile: str) -> Any:
     )
     return loop.build(
         json.loads(profile),
-        [platform_tool(name, schema) for name, schema in tools.SCHEMAS.items()],
+        [platform_tool(name, schema) for name, schema in schemas.items()],
         backend,
         [files, CoordinatorTurns(guard_repeats=True)],
         checkpointer=Checkpoints(),

@@ -10,8 +10,10 @@ from langgraph.errors import EmptyInputError
 from agent_tools import loop
 from agent_tools.link import LINK, AgentFailure
 from core.conversations import turns
+from core.coordinator import previous
 from core.coordinator.desk import Desk
 from core.coordinator.graph import graph_for
+from core.coordinator.tools import Extra
 from core.lib import db
 from core.lib.errors import Refused
 from core.runs import actions, leases, trials
@@ -21,7 +23,7 @@ from core.runs.state import Ended
 log = logging.getLogger(__name__)
 
 
-def advance(run_id: int) -> None:
+def advance(run_id: int, extras: tuple[Extra, ...] = ()) -> None:
     """Safe to call at any time, from any number of threads and hosts."""
     try:
         with db.borrowed():
@@ -29,7 +31,7 @@ def advance(run_id: int) -> None:
                 with leases.in_hand(run_id) as alone:
                     if not (alone and leases.claim(run_id)):
                         return
-                    _step(run_id)
+                    _step(run_id, extras)
                     leases.release(run_id)
                 # A wake-up that came during the step found the run in hand, and left it to us.
                 if not leases.is_due(run_id):
@@ -40,7 +42,7 @@ def advance(run_id: int) -> None:
         log.warning("Postgres is away; the sweep will take up run %s: %s", run_id, error)
 
 
-def _step(run_id: int) -> None:
+def _step(run_id: int, extras: tuple[Extra, ...]) -> None:
     try:
         run = Run.objects.get(pk=run_id)
         if run.kind == Run.Kind.TRIAL:
@@ -48,7 +50,7 @@ def _step(run_id: int) -> None:
         elif run.kind == Run.Kind.CHAT:
             turns.conclude(run_id)
         else:
-            copy_context().run(_invoke, run)
+            copy_context().run(_invoke, run, extras)
     except Ended:
         pass
     except (Refused, AgentFailure, ContextOverflowError) as failure:
@@ -61,14 +63,16 @@ def _step(run_id: int) -> None:
         actions.fail(run_id, f"Readyroom itself failed: {error!r:.500}. The worker's log has the details.")
 
 
-def _invoke(run: Run) -> None:
-    desk = Desk(run)
+def _invoke(run: Run, extras: tuple[Extra, ...]) -> None:
+    desk = Desk(run, extras)
     LINK.set(desk)
     db.release()
-    graph = graph_for(desk.profile)
+    graph = graph_for(desk.profile, extras)
     # One tool at a time, so that specialists are numbered in the order in which they were asked for.
     config = {"configurable": {"thread_id": str(run.pk)}, "max_concurrency": 1, "recursion_limit": 10**7}
     try:
         graph.invoke(None, config, durability="sync")
     except EmptyInputError:
+        previous.offer(run, loop.room(desk.window, 2))
+        db.release()
         graph.invoke({"messages": [HumanMessage(run.content, id="briefing")]}, config, durability="sync")

@@ -1,14 +1,27 @@
 """The coordinator's tools: what the model sees of them, and what they do under the run's lock."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from pydantic import BaseModel
 
 from agent_tools import message_board
 from agent_tools.shapes import ToolUse
 from core.board import tools as board_tools
+from core.coordinator import previous
 from core.lib.errors import Refused
 from core.runs import specialists
 from core.runs.models import COORDINATOR, Run
 from core.runs.state import specialists_out
+
+
+class Extra(NamedTuple):
+    """A tool of a feature above this one, which the task hands in."""
+
+    name: str
+    schema: type[BaseModel]
+    use: Callable[[Run, ToolUse], str]  # under the run's lock
+    tell: Callable[[Run], str]  # what the prompt says of it, if anything
 
 
 class Dispatch(BaseModel):
@@ -24,7 +37,7 @@ class CheckReports(BaseModel):
 
 
 class ReadReport(BaseModel):
-    """Read a specialist's report again, from a character offset."""
+    """Read a specialist's report again, from a character offset. Handle `previous`: the last run's."""
 
     handle: str
     offset: int = 0
@@ -79,12 +92,18 @@ def _read_report(run: Run, args: ReadReport, room: int) -> str:
     meant = [each for each in team if each.handle == name] or [
         each for each in team if each.agent_name == name
     ]
+    if name == previous.HANDLE and not meant:
+        return _part(previous.report(run) or previous.NONE, args.offset, room)
     if not team:
         raise Refused(NOBODY_YET)
     if len(meant) != 1:
         raise Refused(f"Give one of these handles: {', '.join(each.handle for each in team)}.")
     if not meant[0].is_finished:
         return f"{meant[0].handle} is still working. Use check_reports to wait for it."
-    text, start = meant[0].report or meant[0].error_message, max(0, args.offset)
+    return _part(meant[0].report or meant[0].error_message, args.offset, room)
+
+
+def _part(text: str, offset: int, room: int) -> str:
+    start = max(0, offset)
     more = f"\n[Cut here. It goes on at offset={start + room}]" if len(text) > start + room else ""
     return text[start : start + room] + more or f"The report has only {len(text)} characters."

@@ -40,7 +40,8 @@ def serve() -> NoReturn:
                 sign_in_path = prepare(supervisor)
                 ready.take()
                 supervisor.start_platform()
-                supervisor.wait_until(lambda: health_trouble(settings.port), tuple(PLATFORM))
+                supervisor.wait_until(lambda: health_trouble(settings.port, beat=False), tuple(PLATFORM))
+                supervisor.start_beat()  # Last, so that its imports do not slow the others'.
                 print(welcome(settings, sign_in_path), flush=True)
                 _watch(supervisor)
             except Stop:
@@ -62,6 +63,7 @@ def _start_again(supervisor: Supervisor) -> bool:
     try:
         supervisor.start_servers()
         supervisor.start_platform()
+        supervisor.start_beat()
     except (LaunchError, OSError, HTTPException) as error:
         progress(str(error))
         return False
@@ -78,7 +80,7 @@ def check_port(port: int) -> None:
         ) from None
 
 
-def health_trouble(port: int) -> str | None:
+def health_trouble(port: int, *, beat: bool = True) -> str | None:
     try:
         with closing(HTTPConnection(ADDRESS, port, timeout=10)) as connection:
             connection.request("GET", "/healthz")
@@ -86,7 +88,8 @@ def health_trouble(port: int) -> str | None:
             body = response.read(2000).decode(errors="replace").strip()
     except (OSError, HTTPException) as error:
         return f"/healthz does not answer: {error}."
-    return None if response.status == 200 else f"/healthz answers {response.status}: {body}"
+    is_well = response.status == 200 or (not beat and body.startswith('{"status": "degraded"'))
+    return None if is_well else f"/healthz answers {response.status}: {body}"
 
 
 def welcome(settings: Environment, sign_in_path: str) -> str:

@@ -22,6 +22,7 @@ from core.launcher.home import CHECKOUT, Home
 from core.launcher.programs import PLATFORM
 
 GROUP = "platform"
+BEAT = "beat"
 LOG_BYTES, LOG_BACKUPS = "10MB", 3
 # Postgres waits for its clients on TERM. The others lose nothing by being killed when their time is up.
 STOPPING = {"postgres": {"stopsignal": "INT", "stopwaitsecs": 30}}
@@ -57,7 +58,7 @@ def write_configuration(home: Home, servers: tuple[str, ...]) -> Path:
         # The highest priority stops first.
         f"group:{GROUP}": {"programs": ",".join(PLATFORM), "priority": 2},
     }
-    for name in (*servers, *PLATFORM):
+    for name in (*servers, *PLATFORM, BEAT):
         sections[f"program:{name}"] = {
             "command": f"%(ENV_READYROOM_PYTHON)s -m core.launcher.programs {name}",
             "priority": 1,
@@ -71,6 +72,7 @@ def write_configuration(home: Home, servers: tuple[str, ...]) -> Path:
             "stdout_logfile_maxbytes": LOG_BYTES,
             "stdout_logfile_backups": LOG_BACKUPS,
         } | STOPPING.get(name, {})
+    sections[f"program:{BEAT}"] |= {"command": "%(ENV_READYROOM_PYTHON)s -m core.config.beat", "priority": 2}
     parser = RawConfigParser()
     parser.read_dict(sections)
     path = at / "launcher/supervisord.conf"
@@ -123,6 +125,9 @@ class Supervisor:
 
     def start_platform(self) -> None:
         control(self.home).startProcessGroup(GROUP, False)
+
+    def start_beat(self) -> None:
+        control(self.home).startProcess(BEAT, False)
 
     def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None

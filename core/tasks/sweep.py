@@ -18,6 +18,7 @@ from core.sandboxes import health, scratch
 from core.sandboxes.base import SandboxError
 from core.sandboxes.choice import sandbox
 from core.sandboxes.host import Host
+from core.schedules.coordinator import TOOLS
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Sweep:
 
     def _advance(self, run_id: int) -> None:
         try:
-            advance(run_id)
+            advance(run_id, TOOLS)
         finally:
             self._submitted.discard(run_id)
 

@@ -1,27 +1,51 @@
-"""The Celery worker: its one task, and the sweep that runs beside it."""
+"""The Celery worker: its tasks, and the sweep that runs beside it."""
 
 import fcntl
 import gc
+import logging
 import os
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
 from celery import shared_task, signals
 from django.conf import settings
+from django.utils import timezone
 
 from core.catalog.model_names import default_model
 from core.coordinator import steps
 from core.coordinator.graph import graph_for
+from core.lib import db
 from core.lib.errors import Refused
 from core.llm import calls, providers
 from core.runs.state import ADVANCE_TASK
+from core.schedules import firing, pulse
+from core.schedules.coordinator import TOOLS
 from core.tasks.sweep import Sweep
+
+log = logging.getLogger(__name__)
+_stepping = threading.BoundedSemaphore(settings.MAX_COORDINATORS)
 
 
 @shared_task(name=ADVANCE_TASK)
 def advance(run_id: int) -> None:
-    steps.advance(run_id)
+    # With no room the step stays owed, and the sweep takes it. Waiting here would hold up the ticks.
+    if _stepping.acquire(blocking=False):
+        try:
+            steps.advance(run_id, TOOLS)
+        finally:
+            _stepping.release()
+
+
+@shared_task(name="readyroom.tick")
+def tick() -> None:
+    try:
+        with db.borrowed():
+            pulse.record(timezone.now())
+            firing.tick(timezone.now())
+    except db.DATABASE_AWAY as error:
+        log.warning("Postgres is away; the next tick will fire what is due: %s", error)
 
 
 @signals.worker_init.connect
@@ -30,7 +54,7 @@ def start(**_: Any) -> None:
     Sweep().start()
     providers.warm()
     with suppress(Refused):
-        graph_for(calls.profile(default_model()))
+        graph_for(calls.profile(default_model()), TOOLS)
     gc.freeze()
 
 

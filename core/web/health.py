@@ -1,4 +1,4 @@
-"""Whether a run could be launched and carried out now."""
+"""Whether a run could be launched and carried out now, and whether schedules fire."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET
 
 from core.lib.db import DATABASE_AWAY
 from core.sandboxes.models import NOT_STARTED, Host
-from core.sandboxes.status import checks
+from core.schedules import pulse
 from core.web.request import SignedIn
 
 # A check's state: its label, tone and icon.
@@ -42,19 +42,24 @@ def health() -> Health:
 def healthz(request: HttpRequest) -> JsonResponse:
     try:
         trouble = health().trouble
+        beat = "" if trouble else pulse.trouble()
+        is_missed = beat and pulse.is_needed()
     except DATABASE_AWAY:
         trouble = "The database does not answer."
     if trouble:
         response = JsonResponse({"status": "unavailable", "detail": trouble}, status=503)
-        # It is asked many times a second during a start, which would bury real errors in the log.
-        response._has_been_logged = True  # type: ignore[attr-defined]
-        return response
-    return JsonResponse({"status": "ok"})
+    elif beat:
+        response = JsonResponse({"status": "degraded", "detail": beat}, status=503 if is_missed else 200)
+    else:
+        response = JsonResponse({"status": "ok"})
+    # It is asked many times a second during a start, which would bury real errors in the log.
+    response._has_been_logged = True  # type: ignore[attr-defined]
+    return response
 
 
 @require_GET
 def status(request: SignedIn) -> HttpResponse:
-    found = checks()
+    found = pulse.checks()
     context = {
         "trouble": health().trouble,
         "checks": [(check, *LOOKS[check.state]) for check in found],

@@ -15,6 +15,7 @@ from lucide.templatetags.lucide import lucide
 from core.catalog.problems import printable
 from core.llm.access import Usage
 from core.runs.models import AgentRun, Run, Timed
+from core.schedules import pulse
 from core.web import markdown
 from core.web.health import health
 
@@ -22,6 +23,7 @@ register = template.Library()
 register.filter("markdown", markdown.render)
 register.filter(printable)
 register.simple_tag(health)
+register.simple_tag(pulse.trouble, name="beat_trouble")
 
 UNITS = {"d": 86400, "h": 3600, "m": 60}
 # A state's name: its label, tone and icon.

@@ -11,12 +11,14 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
 from core.accounts.actions import first_sign_in_path
 from core.sandboxes import health
 from core.sandboxes.base import SandboxError
 from core.sandboxes.choice import sandbox
 from core.sandboxes.models import NOT_STARTED
+from core.schedules import pulse
 
 CONNECT_SECONDS = 10
 
@@ -45,6 +47,7 @@ class Command(BaseCommand):
             self.reach_redis()
             # The last worker's word would pass /healthz for some seconds, with nothing behind it.
             health.record("", NOT_STARTED)
+            pulse.record(timezone.now(), is_tick=False)
             if path := first_sign_in_path():
                 self.stdout.write(path)
 
