@@ -1,6 +1,7 @@
-import core.lib.fields
 import django.db.models.deletion
 from django.db import migrations, models
+
+import core.lib.fields
 
 
 class Migration(migrations.Migration):
