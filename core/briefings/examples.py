@@ -15,6 +15,19 @@ from core.lib.errors import Refused
 
 FOLDER = settings.BASE_DIR / "examples"
 TOUR = "tour"
+# From simple to advanced: no model, one specialist, several in turn, then several at once.
+TEMPLATES = (
+    "take-stock",
+    "profile-tables",
+    "research-a-question",
+    "analyze-a-table",
+    "summarize-documents",
+    "watch-a-page",
+    "clean-a-table",
+    "draft-and-review",
+    "find-jobs",
+    "research-a-market",
+)
 SAMPLE = "orders.csv"
 SAMPLE_NAMES = (SAMPLE, *(f"orders-{number}.csv" for number in range(2, 100)))
 
@@ -41,7 +54,7 @@ def example(slug: str) -> Example:
 
 def templates() -> dict[str, Example]:
     """Unlike the tour, these need no particular file."""
-    return {path.stem: example(path.stem) for path in sorted(FOLDER.glob("*.md")) if path.stem != TOUR}
+    return {slug: example(slug) for slug in TEMPLATES}
 
 
 def prepare_tour(user: User) -> Briefing:

@@ -1,20 +1,35 @@
 from pathlib import Path
 
-from core.catalog.agents import Agent, all_agents
+from core.catalog.agents import Agent, Volume, all_agents
 from core.runs.models import Run
 
 PROMPT = (Path(__file__).parent / "prompts" / "coordinator.md").read_text()
+ASSISTANT = "aide"
 SCOPES = {"user": "the person's files", "run": "the run's shared files"}
+# Nearly every agent mounts these, so they are explained once.
+USUAL_MOUNTS = {"user": "/data", "run": "/shared"}
+LEGEND = " ".join(f"{mount} holds {SCOPES[scope]}." for scope, mount in USUAL_MOUNTS.items())
+ABILITIES = {
+    "a shell": {"bash"},
+    "the web": {"web_search", "web_scrape", "career_scrape"},
+    "PDF/Word/Excel": {"read_document"},
+}
 
 
 def system_prompt(run: Run) -> str:
-    roster = "\n".join(_introduce(agent) for agent in all_agents() if not agent.unusable)
-    return PROMPT.format(today=f"{run.created_at:%A %Y-%m-%d}", roster=roster or "None is usable.").strip()
+    lines = [_introduce(agent) for agent in all_agents() if agent.name != ASSISTANT and not agent.unusable]
+    roster = "\n".join([*lines, LEGEND]) if lines else "None is usable."
+    return PROMPT.format(today=f"{run.created_at:%A %Y-%m-%d}", roster=roster).strip()
 
 
 def _introduce(agent: Agent) -> str:
-    has = ["a shell"] if "bash" in agent.tools else []
-    has += [f"{SCOPES[volume.scope]} at {volume.mount}" for volume in agent.volumes]
+    has = [ability for ability, grants in ABILITIES.items() if grants.intersection(agent.tools)]
+    has += map(_folder, agent.volumes)
     return f"- {agent.name}: {' '.join(agent.description.split())}" + (
         f" Has {', '.join(has)}." if has else ""
     )
+
+
+def _folder(volume: Volume) -> str:
+    what = "" if volume.mount == USUAL_MOUNTS[volume.scope] else f"{SCOPES[volume.scope]} at "
+    return f"{what}{volume.mount}{' (read-only)' if volume.mode == 'ro' else ''}"

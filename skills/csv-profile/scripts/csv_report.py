@@ -78,7 +78,11 @@ def shape(profile: Profile) -> list[str]:
     if len(profile.columns) > 1:
         facts.append(f"- Delimiter: {DELIMITERS.get(delimiter) or escape(delimiter)}")
     names = [escape(column.name) for column in profile.columns]
-    return ["\n".join(facts), "First rows:", _table(names, (map(escape, row) for row in profile.first_rows))]
+    return [
+        "\n".join(facts),
+        "First rows:",
+        markdown_table(names, (map(escape, row) for row in profile.first_rows)),
+    ]
 
 
 def columns(profile: Profile) -> list[str]:
@@ -108,7 +112,7 @@ def columns(profile: Profile) -> list[str]:
                 f"{escape(column.name)}: only the first {len(column.values):,} distinct values were counted."
             )
         rows.append([escape(column.name), kind, extent, f"{bound}{len(column.values):,}", top])
-    return [_table(["Column", "Type", "Range", "Distinct", "Most common"], rows), *notes]
+    return [markdown_table(["Column", "Type", "Range", "Distinct", "Most common"], rows), *notes]
 
 
 def quality(profile: Profile) -> list[str]:
@@ -131,7 +135,7 @@ def quality(profile: Profile) -> list[str]:
         if column.empty or column.placeholders or misfits != "0":
             rows.append([escape(column.name), f"{column.empty:,}", f"{column.placeholders:,}", misfits])
     header = ["Column", "Empty", "Placeholders such as N/A", "Wrong type"]
-    return ["\n".join(facts), *([_table(header, rows)] if rows else [])]
+    return ["\n".join(facts), *([markdown_table(header, rows)] if rows else [])]
 
 
 def remarks(profile: Profile) -> list[str]:
@@ -153,5 +157,5 @@ def escape(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
-def _table(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])

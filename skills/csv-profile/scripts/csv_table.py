@@ -38,8 +38,11 @@ def read_table(file: TextIO, delimiter: str | None, skip: int | None, has_header
     if sample and (hint := re.fullmatch(r'"?sep=(.)"?\s*', sample[0])):
         delimiter, sample, offset = delimiter or hint[1], sample[1:], offset + 1
     delimiter = delimiter or max(DELIMITERS, key=lambda candidate: _fit(sample, candidate))
+    return find_table(_rows(chain(sample, lines), delimiter, offset), delimiter, skip, has_header)
 
-    rows = (row for row in _rows(chain(sample, lines), delimiter, offset) if not _is_blank(row[1]))
+
+def find_table(all_rows: Iterable[Row], delimiter: str, skip: int | None, has_header: bool) -> Table:
+    rows = (row for row in all_rows if not _is_blank(row[1]))
     top = list(islice(rows, SAMPLE_LINES))
     if not top:
         raise BadFile("The file has no rows.")

@@ -5,6 +5,7 @@ import argparse
 import sys
 from pathlib import Path
 
+import csv_options
 import csv_report
 from csv_table import BadFile, read_table
 
@@ -16,24 +17,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("mode", nargs="?", choices=list(SECTIONS), help="default: all three")
-    parser.add_argument("--encoding", default="utf-8-sig", help="default: UTF-8")
-    parser.add_argument("--delimiter", help="one character, or 'tab'")
-    parser.add_argument("--skip", type=int, metavar="N", help="lines above the header")
-    parser.add_argument("--no-header", action="store_true", help="the first row is data")
-    parser.add_argument("--decimal", choices=["point", "comma"])
-    parser.add_argument("--dates", choices=["dmy", "mdy"])
-    options = parser.parse_intermixed_args()
-    if options.delimiter in ("tab", r"\t"):
-        options.delimiter = "\t"
-    if options.delimiter is not None and (len(options.delimiter) != 1 or options.delimiter in '"\r\n'):
-        parser.error("--delimiter takes one character other than a quote or a line break, or 'tab'")
-    if options.skip is not None and options.skip < 0:
-        parser.error("--skip cannot be negative")
-    try:
-        "".encode(options.encoding)
-    except LookupError as error:
-        parser.error(str(error))
-    return options
+    return csv_options.parse(parser)
 
 
 def report(options: argparse.Namespace) -> str:
@@ -52,17 +36,8 @@ def report(options: argparse.Namespace) -> str:
 
 def main() -> None:
     options = arguments()
-    try:
+    with csv_options.explained(options.file, options.encoding):
         text = report(options)
-    except BadFile as error:
-        sys.exit(f"{options.file}: {error}")
-    except OSError as error:
-        sys.exit(f"{options.file}: {error.strerror}.")
-    except UnicodeError:
-        sys.exit(
-            f"{options.file}: This is not {options.encoding.removesuffix('-sig').upper()} text. Save it as "
-            "'CSV UTF-8', or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-        )
     sys.stdout.buffer.write(f"{text}\n".encode())
 
 
