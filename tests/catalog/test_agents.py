@@ -12,7 +12,7 @@ from tests.catalog.definitions import agent_text, load_agent, write
 def test_the_generalist():
     agent = find_agent("generalist")
     assert (agent.bundled, agent.model, agent.problems) == (True, "", ())
-    assert agent.tools == ("bash", "message_board")
+    assert agent.tools == ("bash", "read_document", "message_board")
     assert agent.volumes == (Volume("user", "/data", "rw"), Volume("run", "/shared", "rw"))
     assert 0 < len(agent.prompt.split()) < 120
 
@@ -28,8 +28,9 @@ def test_an_unknown_name_is_told_the_usable_ones(home):
     load_agent(home, "oops", "broken.md")
     with pytest.raises(Refused) as refusal:
         find_agent("writter")
+    usable = ", ".join(agent.name for agent in all_agents() if agent.name != "broken")
     assert str(refusal.value) == (
-        "There is no agent named 'writter'. Did you mean 'writer'? The agents are: generalist, writer."
+        f"There is no agent named 'writter'. Did you mean 'writer'? The agents are: {usable}."
     )
 
 
@@ -37,7 +38,7 @@ def test_the_users_agent_wins_and_an_edit_counts_at_once(home):
     for prompt in ("One.", "Two."):
         path = write(home / "agents/mine.md", agent_text(name="generalist").replace("Write well.", prompt))
         os.utime(path, (0, 0))
-        assert [(agent.name, agent.prompt) for agent in all_agents()] == [("generalist", prompt)]
+        assert [agent.prompt for agent in all_agents() if agent.name == "generalist"] == [prompt]
     path.unlink()
     assert find_agent("generalist").bundled
 
@@ -69,12 +70,11 @@ def test_whatever_else_is_in_the_folder_breaks_nothing(home):
     (folder / "folder.md").mkdir()
     (folder / "dangling.md").symlink_to("nowhere")
     write(folder / os.fsdecode(b"caf\xe9.md"), "oops")
-    causes = {agent.name: agent.unusable.rpartition(": ")[2] for agent in all_agents()}
+    causes = {agent.name: agent.unusable.rpartition(": ")[2] for agent in all_agents() if not agent.bundled}
     assert causes == {
         "caf\ufffd": "a line of three hyphens (---).",
         "dangling": "No such file or directory.",
         "folder": "it is not a regular file.",
-        "generalist": "",
         "pipe": "it is not a regular file.",
         "writer": "",
     }
@@ -92,14 +92,14 @@ def test_an_agent_is_unusable_until_its_provider_has_a_key(home, monkeypatch):
 
 @pytest.mark.django_db
 def test_check_agents_fails_on_errors_only(home):
-    path = load_agent(home, agent_text("memory: true")).path
+    path = load_agent(home, agent_text("colour: green")).path
     call_command("check_agents", stdout=(output := io.StringIO()))
-    assert output.getvalue().startswith(f"generalist: ok\nwriter: ok\n  warning: {path}:4: ")
+    assert f"ok\nwriter: ok\n  warning: {path}:4: " in output.getvalue()
 
     write(path, agent_text("tools: [bsh]\nmodel: gpt-5"))
-    with pytest.raises(CommandError, match="1 of 2 agents"):
+    with pytest.raises(CommandError, match=f"1 of {len(all_agents())} agents"):
         call_command("check_agents", stdout=(output := io.StringIO()))
-    _, heading, tool, model = output.getvalue().splitlines()
+    *_, heading, tool, model = output.getvalue().splitlines()
     assert heading == "writer: unusable"
     assert tool == f"  error: {path}:4: Unknown tool 'bsh'. Did you mean 'bash'?"
     assert model.startswith(f"  error: {path}:5: ")

@@ -22,16 +22,16 @@ def upload(page, members):
 
 
 def test_a_broken_agent_is_mended_in_place(page, other, home):
-    path = write(home / "agents" / "writer.md", agent_text("tools: [bsh]"))
+    path = write(home / "agents" / "scribe.md", agent_text("tools: [bsh]", "scribe"))
     write(home / "agents" / "auditor.md", agent_text("model: claude-haiku-4-5", "auditor"))
     sign_in(page, other)
     page.goto("/agents/")
     expect(page.locator(".row", has_text="auditor")).to_contain_text("Set ANTHROPIC_API_KEY")
-    expect(page.get_by_text("agents/writer.md:4 Unknown tool 'bsh'")).to_be_visible()
+    expect(page.get_by_text("agents/scribe.md:4 Unknown tool 'bsh'")).to_be_visible()
     check_accessible(page)
     screenshots(page, "agents")
 
-    page.get_by_role("link", name="writer").click()
+    page.get_by_role("link", name="scribe").click()
     button(page, "Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Not saved. Line 4")
     check_accessible(page)
@@ -42,11 +42,11 @@ def test_a_broken_agent_is_mended_in_place(page, other, home):
     expect(page.locator("#preview dd code")).to_have_text("bash")
     page.keyboard.press("Control+s")
     expect(page.locator("#heading")).not_to_contain_text("Cannot be used")
-    assert path.read_text() == agent_text("tools: bash")
+    assert path.read_text() == agent_text("tools: bash", "scribe")
 
     button(page, "Delete").click()
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(page.get_by_text("Deleted agents/writer.md.")).to_be_visible()
+    expect(page.get_by_text("Deleted agents/scribe.md.")).to_be_visible()
     assert not path.exists()
 
 

@@ -13,9 +13,10 @@ def files(folder):
 
 
 def test_a_new_name_renames_the_file(as_admin, home):
-    as_admin.post("/agents/_new/", {"source": "\ufeff" + agent_text().replace("\n", "\r\n")})
-    assert (home / "agents" / "writer.md").read_bytes() == agent_text().encode()
-    answer = as_admin.post("/agents/writer/", {"source": agent_text(name="poet")}).json()
+    source = agent_text(name="scribe")
+    as_admin.post("/agents/_new/", {"source": "\ufeff" + source.replace("\n", "\r\n")})
+    assert (home / "agents" / "scribe.md").read_bytes() == source.encode()
+    answer = as_admin.post("/agents/scribe/", {"source": agent_text(name="poet")}).json()
     assert answer["next"] == "/agents/poet/"
     assert files(home / "agents") == ["poet.md"]
 

@@ -14,6 +14,8 @@ from core.catalog import snapshots
 from core.catalog.skills import MAX_SKILL_BYTES, all_skills, staged_skills
 from tests.catalog.definitions import errors, load_skill, skill_text, write
 
+BUNDLED = ["csv-profile", "data-analysis", "market-research"]
+
 
 def files_in(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir())
@@ -32,7 +34,7 @@ def test_deepagents_loads_exactly_what_is_listed(home, caplog):
     loaded = {skill["name"]: skill for skill in middleware.before_agent({}, None, {})["skills_metadata"]}
 
     listed = {skill.name: skill.description for skill in all_skills() if not skill.unusable}
-    assert list(listed) == ["csv-profile", "maps", "no", "über"]
+    assert list(listed) == sorted([*BUNDLED, "maps", "no", "über"])
     assert {name: skill["description"] for name, skill in loaded.items()} == listed
     maps = loaded["maps"]
     assert (maps["description"], maps["license"]) == ("Draws maps. Note: #1 ink", "MIT: see file")
@@ -58,15 +60,15 @@ def test_a_skill_that_breaks_the_specification_is_listed_but_not_staged(home, fo
     [(found_line, message)] = errors(load_skill(home, content, folder))
     assert found_line == line
     assert cause in message
-    assert [path.name for path in staged_skills().iterdir()] == ["csv-profile"]
+    assert sorted(path.name for path in staged_skills().iterdir()) == BUNDLED
 
 
 def test_the_users_skill_wins_even_when_broken(home):
     load_skill(home, skill_text(name="csv-profile"), "csv-profile")
-    assert files_in(staged_skills()) == ["csv-profile/SKILL.md"]
+    assert files_in(staged_skills() / "csv-profile") == ["SKILL.md"]
     load_skill(home, "oops", "csv-profile")
-    assert [(skill.name, skill.bundled) for skill in all_skills()] == [("csv-profile", False)]
-    assert files_in(staged_skills()) == []
+    assert [skill.bundled for skill in all_skills() if skill.name == "csv-profile"] == [False]
+    assert not (staged_skills() / "csv-profile").exists()
 
 
 def test_only_regular_files_are_staged_and_anyone_can_read_them(home):
@@ -85,7 +87,8 @@ def test_only_regular_files_are_staged_and_anyone_can_read_them(home):
     modes = {path.name: path.stat().st_mode & 0o777 for path in (staged / "maps").rglob("*")}
     assert modes == {"SKILL.md": 0o644, "notes.txt": 0o644, "scripts": 0o755, "draw.sh": 0o755}
     assert staged.stat().st_mode & 0o777 == 0o755
-    assert [problem.path.name for problem in all_skills()[1].problems] == ["file-link", "folder-link", "pipe"]
+    (maps,) = (skill for skill in all_skills() if not skill.bundled)
+    assert [problem.path.name for problem in maps.problems] == ["file-link", "folder-link", "pipe"]
 
 
 def test_what_is_no_skill_is_named(home):
@@ -157,9 +160,9 @@ def test_threads_and_processes_all_get_one_whole_snapshot(home, settings):
 def test_check_skills_fails_on_errors_only(home):
     path = load_skill(home, skill_text("licence: MIT")).path
     call_command("check_skills", stdout=(output := io.StringIO()))
-    assert output.getvalue().startswith(f"csv-profile: ok\nmaps: ok\n  warning: {path}:4: ")
+    assert f"ok\nmaps: ok\n  warning: {path}:4: " in output.getvalue()
     assert "Did you mean 'license'?" in output.getvalue()
     write(path, "oops")
-    with pytest.raises(CommandError, match="1 of 2 skills"):
+    with pytest.raises(CommandError, match=f"1 of {len(BUNDLED) + 1} skills"):
         call_command("check_skills", stdout=(output := io.StringIO()))
     assert f"error: {path}:1: The file must begin" in output.getvalue()

@@ -31,6 +31,8 @@ NAMED_DATE = re.compile(
     re.IGNORECASE,
 )
 MAX_TYPED_LENGTH = 64
+# East Asian keyboards type digits and signs at full width.
+NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 Reading = tuple[str, str]  # A type and a way of writing it, such as ("number", "comma").
 
@@ -38,6 +40,7 @@ Reading = tuple[str, str]  # A type and a way of writing it, such as ("number", 
 @lru_cache(maxsize=65536)
 def readings(text: str) -> dict[Reading, Any]:
     """Every way in which the text can be read, with its value in each."""
+    text = text.translate(NARROW)
     if plain_number := PLAIN_NUMBER.fullmatch(text):
         value = Decimal(text)
         return {("number", "point"): value} | ({} if plain_number[1] else {("number", "comma"): value})

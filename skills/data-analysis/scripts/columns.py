@@ -38,17 +38,19 @@ class Column:
         self.examples: list[str] = []
         self.doubt = ""  # Why it cannot be used until an option says how to read it.
         self.misfits = Tally()
-        self._filled = 0
+        self.missing = self._filled = 0
+        self._inferred = ""
         self._fits: Counter[str] = Counter()
         self._two_ways: dict[str, str] = {}
         self._units: set[str] = set()
         self._has_codes = self._has_fractions = self._has_times = self._has_zones = False
 
     def study(self, cells: Iterable[str]) -> None:
-        for (text, _), count in Counter((cell, type(cell)) for cell in cells if cell).items():
-            if len(self.examples) < EXAMPLES and text not in self.examples:
+        for (text, _), count in Counter((cell, type(cell)) for cell in cells).items():
+            if text and len(self.examples) < EXAMPLES and text not in self.examples:
                 self.examples.append(text)
-            if text.lower() in PLACEHOLDERS:
+            if not text or text.lower() in PLACEHOLDERS:
+                self.missing += count
                 continue
             self._filled += count
             self._has_codes |= bool(CODE.fullmatch(text))
@@ -75,7 +77,10 @@ class Column:
         return [style for style, count in self._fits.items() if count == most > self._filled / 2]
 
     def decide(self, hints: list[set[str]]) -> None:
-        """Where two styles fit and disagree, the first hint that names just one of them settles it."""
+        """Where two styles fit and disagree, the first hint that names just one of them settles it.
+
+        The hints begin with the options that were passed. Any other is owned up to in a note.
+        """
         if not (styles := self.candidates):
             return
         self.kind = "number" if styles[0] in STYLES["number"] else "date"
@@ -89,6 +94,8 @@ class Column:
                 self.kind = "unclear"
                 return
             styles = list(hinted)
+            if styles[0] not in hints[0]:
+                self._inferred = example
         self.style = styles[0]
 
     @property
@@ -110,6 +117,11 @@ class Column:
 
     def notes(self) -> list[str]:
         notes = [self.doubt] if self.doubt else []
+        if self._inferred:
+            notes.append(
+                f"{escape(self._inferred)} was read as {self.value(0, self._inferred)}, going by the rest of "
+                f"the file. To be sure, pass {OPTIONS[self.kind]}."
+            )
         if self.misfits.count:
             notes.append(f"Not a {self.kind}, so NULL: {self.misfits}. {self.raw_name} has the text.")
         if self.kind == "number" and len(self._units) > 1:

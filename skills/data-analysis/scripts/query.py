@@ -52,12 +52,12 @@ def listing(database: Database) -> list[str]:
     blocks = []
     for table in database.tables.values():
         rows = [
-            (database.spelled(column.name), column.kind, column.heading, *column.examples)
-            for column in table.columns
+            (database.spelled(each.name), each.kind, each.heading, each.missing, " · ".join(each.examples))
+            for each in table.columns
         ]
         blocks += [
             f"### {database.spelled(table.name)} ({table.rows:,} rows)",
-            _table(["Column", "Type", "Heading", "Examples"], [(*r[:3], " · ".join(r[3:])) for r in rows]),
+            _table(["Column", "Type", "Heading", "Missing", "Examples"], rows),
             *table.notes_on(column.name for column in table.columns),
         ]
     return blocks
