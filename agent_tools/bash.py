@@ -14,7 +14,7 @@ from typing import IO
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from pydantic import BaseModel
 
-from agent_tools import layout
+from agent_tools import layout, proxy
 
 MAX_OUTPUT = 16 * 2**20
 MEMORY_EVENTS = [Path("/sys/fs/cgroup/memory.events"), Path("/sys/fs/cgroup/memory/memory.oom_control")]
@@ -51,6 +51,8 @@ def run(command: str, seconds: float, folder: Path) -> str:
         )
         trouble = _watch(process, output, seconds)
         text = os.pread(output.fileno(), MAX_OUTPUT, 0).decode(errors="replace")
+    if unsaid := [f"[Network: {why}]" for why in proxy.troubles() if why not in text]:
+        text = "\n".join([text.rstrip(), *unsaid]).lstrip()
     if _memory_kills() > kills:
         trouble = "Out of memory: a process was killed at the sandbox's limit"
     elif not trouble and process.returncode:

@@ -2,4 +2,12 @@
 
 from pydantic import BaseModel
 
-SCHEMAS: dict[str, type[BaseModel]] = {}
+
+class WebSearch(BaseModel):
+    """Search the web. Gives each result's title, URL and a snippet."""
+
+    query: str
+    max_results: int = 8
+
+
+SCHEMAS: dict[str, type[BaseModel]] = {"web_search": WebSearch}

@@ -19,6 +19,7 @@ YAML_STRING = re.compile(r"""[|>][-+\d]*( +#.*)?(\n|\Z)|("([^"\\]|\\[\s\S])*"|'(
 COMMENT = re.compile(r"(?:^| )#(?: |$)")
 SMART_QUOTED = re.compile(r"[“„]([^“”„]*)[”“]|[‘‚]([^‘’‚]*)[’‘]")
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+STARRED = re.compile(r"""(?<!["'\w])\*[^\s,\]]*""")
 NULLS = ("~", "null", "Null", "NULL")
 
 
@@ -145,6 +146,8 @@ def _explain(error: yaml.MarkedYAMLError, head: list[str]) -> Unreadable:
     for number, text in enumerate(head[:line], 1):
         if cramped := re.match(r" *(?:- )?([\w-]+):[^ /]", text):
             return Unreadable(number, f"Put a space after {quoted(cramped[1] + ':')}.")
+    if "alias" in (error.context or "") and (starred := STARRED.search(head[line - 1])):
+        return Unreadable(line, f'Put quotes around what starts with a *, as in "{starred[0][:80]}".')
     cause = " ".join(filter(None, [error.problem, error.context]))
     return Unreadable(line, f"Invalid YAML at {quoted(head[line - 1].strip())}: {cause}.")
 

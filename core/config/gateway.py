@@ -3,13 +3,20 @@
 import gc
 import os
 from importlib import import_module
+from typing import Any
 
 from django.core.asgi import get_asgi_application
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "core.config.gateway_settings"
-application = get_asgi_application()
+routes = get_asgi_application()
 
 # Now, so that the first model call does not wait for imports.
 import_module("core.gateway.urls")
 import_module("core.llm.providers").warm()
+tunnel = import_module("core.gateway.tunnel")
 gc.freeze()
+
+
+async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    is_tunnel = scope["type"] == "http" and scope["path"] == tunnel.PATH
+    await (tunnel.serve if is_tunnel else routes)(scope, receive, send)

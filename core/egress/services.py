@@ -4,12 +4,20 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import httpx
+from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_random
 
 from core.egress import transport
 from core.egress.fetching import status_of
 from core.lib.errors import Refused
 
 HIDDEN = b"[key]"
+# Specialists search side by side, and small plans allow about one request a second.
+when_it_has_room = Retrying(
+    retry=retry_if_result(lambda answer: answer.status_code == 429),
+    wait=wait_random(1, 2.5),
+    stop=stop_after_attempt(4),
+    retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,8 @@ class Service:
         headers = {self.key_header: self.key_prefix + key} if key else {}
         try:
             with transport.client(trusted=True) as client:
-                answer = client.get(
+                answer = when_it_has_room(
+                    client.get,
                     self.url.strip().rstrip("/") + path,
                     params=params,
                     headers={"Accept": "application/json", **headers},

@@ -7,7 +7,9 @@ from django.urls import path
 from pydantic import BaseModel
 
 from agent_tools.shapes import ToolUse
-from core.egress import scrapingbee
+from agent_tools.web_search import WebSearch
+from core.catalog.network import read_pattern
+from core.egress import scrapingbee, searching
 from core.egress.actions import record_refusal
 from core.egress.errors import Blocked
 from core.egress.models import Refusal
@@ -19,6 +21,7 @@ from core.lib.fields import storable
 from core.runs.models import Attempt
 
 FETCHING_GRANTS = {"web_scrape", "career_scrape"}
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 REQUESTS = Slots(8, "fetches and searches")
 
 
@@ -42,7 +45,19 @@ def fetch(attempt: Attempt, body: Any) -> Answer:
 
 
 def search(attempt: Attempt, call: ToolUse) -> str:
-    raise NotImplementedError
+    asked = WebSearch.model_validate(call.args)
+    db.release()
+    with REQUESTS.one(attempt.pk):
+        results = searching.search(asked.query, asked.max_results)
+    listed = (f"{n}. {each.title}\n{each.url}\n{each.snippet}".strip() for n, each in enumerate(results, 1))
+    return storable("\n\n".join(listed)) or "Nothing was found. Try fewer or other words."
 
 
-urlpatterns = [path("fetch", fetch)]
+@route
+def network(attempt: Attempt, body: Any) -> Answer:
+    """The names that mean the sandbox itself, so that an agent can try out a server that it has started."""
+    listed = {read_pattern(each).host for each in specialist_of(attempt).definition.get("network", ())}
+    return {"own": [name for name in LOOPBACK if name not in listed]}
+
+
+urlpatterns = [path("fetch", fetch), path("network", network)]

@@ -2,10 +2,12 @@
 
 import pytest
 
+from tests.egress.sites import Site, answer
 from tests.support.room import Room
 from tests.support.standin import StandIn
 
 SMALL_WINDOW = 8000
+FOUND = {"title": "Tide tables", "url": "https://harbour.test/tides", "content": "High water is at noon."}
 
 
 @pytest.fixture(scope="package")
@@ -26,8 +28,13 @@ def open_room(factory, standin, **settings):
     home = factory.mktemp("a home")
     served = f'model = "standin"\nbase_url = "{standin.url}/v1"\napi_key_env = "OPENAI_API_KEY"'
     (home / "models.toml").write_text(f"[small]\n{served}\ncontext_window = {SMALL_WINDOW}\n")
-    with Room(home, standin, private_hosts="localhost", **settings) as room:
-        yield room
+    # With a service named, a search never falls back on the real engines.
+    room = Room(home, standin, private_hosts="localhost", search="searxng", **settings)
+    with Site() as room.searxng:
+        room.searxng.pages["/search"] = answer({"results": [FOUND]})
+        room.env["SEARXNG_URL"] = room.searxng.url
+        with room:
+            yield room
 
 
 @pytest.fixture(scope="package")

@@ -8,6 +8,7 @@ from core.egress import addresses, scrapingbee
 from core.runs.state import change
 from tests.egress.sites import Site
 from tests.runs.conftest import start
+from tests.support.browser import page  # noqa: F401
 from tests.web.fixtures import briefing, other, owner, run, specialist, web  # noqa: F401
 
 PUBLIC = "127.0.0.2"
@@ -29,7 +30,8 @@ class Names(dict):
 
 
 @pytest.fixture(autouse=True)
-def no_services(settings):
+def no_services(settings, monkeypatch):
+    monkeypatch.setattr("ddgs.DDGS", lambda **_: pytest.fail("This would ask the real engines."))
     settings.PRIVATE_HOSTS = []
     settings.SEARCH = settings.SEARXNG_URL = settings.BRAVE_API_KEY = settings.SCRAPINGBEE_API_KEY = ""
 

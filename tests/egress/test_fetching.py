@@ -120,7 +120,7 @@ def hang_up_after(sent):
 
 
 @pytest.mark.parametrize(
-    ("page", "cause"),
+    ("served", "cause"),
     [
         (answer(status=404), "answered HTTP 404 Not Found. There is no such page"),
         (answer(status=403), "HTTP 403 Forbidden. The site turns"),
@@ -135,8 +135,8 @@ def hang_up_after(sent):
         (hang_up_after(b"220 ready\r\n"), "does not speak HTTP"),
     ],
 )
-def test_a_failure_says_its_cause(public, page, cause):
-    public.pages["/"] = page
+def test_a_failure_says_its_cause(public, served, cause):
+    public.pages["/"] = served
     with pytest.raises(Refused, match=cause):
         fetch(public.url)
 

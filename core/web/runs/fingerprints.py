@@ -3,11 +3,12 @@
 from typing import Any
 
 from django.contrib.postgres.aggregates import StringAgg
-from django.db.models import Count, OuterRef, QuerySet, Subquery, TextField
+from django.db.models import Count, Max, OuterRef, QuerySet, Subquery, TextField
 from django.db.models.functions import Concat
 
 from core.accounts.models import User
 from core.board.models import Message
+from core.egress.models import Refusal
 from core.llm.models import ModelCall
 from core.runs.models import AgentRun, JournalEntry, Run, Wait
 
@@ -24,6 +25,7 @@ def of_runs(ids: list[int]) -> dict[int, Any]:
     rows = Run.objects.filter(id__in=ids).values_list(
         *("id", "status", "finished_at", "activity", "holder"),
         _each("run", AgentRun.objects.all(), StringAgg(STATE, ",", order_by="id")),
+        _each("run", Refusal.objects.all(), Max("last_at")),
         *(_each("run", rows, Count("*")) for rows in counted),
     )
     return {row[0]: row for row in rows}

@@ -12,6 +12,7 @@ from django.db.models.functions import Left
 from django.template.loader import render_to_string
 
 from core.board.access import open_questions
+from core.egress.access import refusals
 from core.files.runs import made_by
 from core.llm.access import total, usage_by_handle
 from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Run
@@ -66,6 +67,8 @@ def parts_of(run_id: int, known: Mapping[str, Part] | None = None) -> dict[str, 
     parts.add("notices", _state(run))
     for question in open_questions(run_id):
         parts.add("question", question.number, f"question-{question.number}", question=question)
+    refused = list(refusals(run_id))
+    parts.add("refusals", [(each.pk, each.last_at) for each in refused], refusals=refused)
     parts.add("report", (run.finished_at, run.continued_at), reports=lambda: _reports(run))
     tally = Counter(each.status for each in specialists)
     parts.add("tally", sorted(tally.items()), tally=sorted(tally.items()))

@@ -1,0 +1,106 @@
+"""pip, git and curl in a real sandbox, and the web tools, against servers that these tests start."""
+
+import io
+import os
+import subprocess
+import zipfile
+
+import pytest
+
+from tests.e2e.conftest import FOUND
+from tests.egress.sites import Site, answer, certificate_for
+from tests.support.play import bash, dispatch, heard, play, use
+
+WHEEL = "tides-1.0-py3-none-any.whl"
+GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+
+
+def wheel():
+    files = {
+        "tides.py": "HIGH = 'noon'",
+        "tides-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: tides\nVersion: 1.0\n",
+        "tides-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "tides-1.0.dist-info/RECORD": "",
+    }
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def git_server(folder):
+    def serve(handler):
+        asked = handler.asked
+        path, _, query = asked.target.partition("?")
+        cgi = {
+            "REQUEST_METHOD": asked.method,
+            "PATH_INFO": path,
+            "QUERY_STRING": query,
+            "REMOTE_USER": "test",
+        }
+        cgi |= {"CONTENT_TYPE": asked.headers.get("Content-Type", ""), "PATH": os.environ["PATH"]}
+        cgi |= {"GIT_PROJECT_ROOT": str(folder), "GIT_HTTP_EXPORT_ALL": "1"}
+        output = subprocess.check_output(["git", "http-backend"], input=asked.body, env=cgi)
+        head, _, body = output.partition(b"\r\n\r\n")
+        answer(body, **dict(line.split(": ", 1) for line in head.decode().splitlines()))(handler)
+
+    return serve
+
+
+@pytest.fixture
+def sites(tmp_path):
+    """A plain server and a secure one. Each has a package index, a git repository and a page."""
+    subprocess.run(["git", "init", "-q", "--bare", "-b", "main", tmp_path / "notes.git"], check=True)
+    with Site() as plain, Site(certificate=certificate_for(tmp_path, "localhost")) as secure:
+        for site in (plain, secure):
+            site.pages["/simple/tides/"] = answer(
+                f'<a href="/{WHEEL}">{WHEEL}</a>'.encode(), Content_Type="text/html"
+            )
+            site.pages[f"/{WHEEL}"] = answer(wheel())
+            site.pages["/page"] = answer(b"A page.", Content_Type="text/plain")
+            site.otherwise = git_server(tmp_path)
+        yield plain, secure
+
+
+def test_pip_git_and_curl_reach_the_listed_host_and_no_other(either_room, model, sites, tmp_path):
+    room, (plain, secure) = either_room, sites
+    room.add_agent("networked", "tools: [bash]\nnetwork: [localhost]")
+    unlisted = f"127.0.0.2:{secure.port}"
+    git = " ".join(GIT)
+    commands = [
+        f"cat > ca.pem <<END\n{(tmp_path / 'site.pem').read_text()}END",
+        f"curl -sS {plain.url}/page && curl -sS --cacert ca.pem {secure.url}/page",
+        f"pip install -q --cert ca.pem --index-url {secure.url}/simple tides"
+        " && python -c 'import tides as t; print(t.HIGH)'",
+        f"export GIT_SSL_CAINFO=$PWD/ca.pem; git clone -q {secure.url}/notes.git one 2>/dev/null && cd one"
+        f" && echo Ebb > a && git add a && {git} commit -qm Add && git push -q origin HEAD:main"
+        f" && git clone -q {plain.url}/notes.git ../two && cat ../two/a",
+        f"curl -sS https://{unlisted}/page",
+    ]
+    model.script = play(coordinator=[dispatch("a", agent="networked"), "Done."], a=[bash(*commands), "Did."])
+    with Site("127.0.0.2", port=secure.port) as other:
+        run = room.carry_out()
+
+    *worked, refused = heard(model.requests[2])[1:]
+    assert [each.strip() for each in worked] == ["A page.A page.", "noon", "Ebb"]
+    assert f"[Network: Refused {unlisted}." in refused and "add 127.0.0.2 to network:" in refused
+    assert other.connections == 0
+    kept = room.sql("SELECT handle, host FROM core_refusal WHERE run_id = %s", run["id"])
+    assert kept == [{"handle": "networked-1", "host": unlisted}]
+
+
+def test_an_agent_searches_reads_a_page_and_is_told_of_a_private_one(room, model, sites):
+    room.add_agent("surfer", "tools: [web_search, web_scrape]")
+    port = sites[0].port
+    steps = [
+        use("web_search", query="tides"),
+        *(use("web_scrape", url=f"http://{host}:{port}/page") for host in ("localhost", "127.0.0.1")),
+    ]
+    model.script = play(coordinator=[dispatch("a", agent="surfer"), "Done."], a=[*steps, "Did."])
+    room.carry_out()
+
+    found, read, refused = (heard(request)[0] for request in model.requests[2:5])
+    assert found == "1. {title}\n{url}\n{content}".format(**FOUND)
+    assert "A page." in read
+    assert f"adds 127.0.0.1:{port} to READYROOM_PRIVATE_HOSTS" in refused
+    assert len(sites[0].requests) == 1
