@@ -51,6 +51,29 @@ def restore(journal: Sequence[Entry]) -> list[BaseMessage]:
     return messages
 
 
+def kept_by(summary: Any) -> int | None:
+    """How many of the messages just before a summary were left as they are."""
+    match summary:
+        case {"created_at_index": int(made), "cutoff_index": int(cut)} if 0 <= made - cut < 10**6:
+            return made - cut
+    return None
+
+
+def last_summary(journal: Sequence[Entry], before: int) -> dict[str, Any] | None:
+    """As deepagents keeps it, counted in a conversation of `before` messages and then the journal's."""
+    places = [place for place, each in enumerate(journal) if each.kind == "summary"]
+    if not places:
+        return None
+    data = journal[places[-1]].data
+    made = before + len(restore(journal[: places[-1]]))
+    return {
+        **data,
+        "summary_message": messages_from_dict([data["summary_message"]])[0],
+        "created_at_index": made,
+        "cutoff_index": made - (kept_by(data) or 0),
+    }
+
+
 def last_turn(messages: Sequence[BaseMessage]) -> tuple[AIMessage | None, list[ToolMessage]]:
     """The model's last reply and its tools' results, unless the agent has been told something since."""
     results: list[ToolMessage] = []

@@ -71,7 +71,7 @@ class Turns(AgentMiddleware):
         entries = [conversation.entry(reply)]
         if (summary := state.get(SUMMARY)) and summary["created_at_index"] == len(earlier):
             data = {**summary, "summary_message": message_to_dict(summary["summary_message"])}
-            entries.insert(0, Entry(key=f"summary-{len(earlier)}", kind="summary", data=data))
+            entries.insert(0, Entry(key=f"summary-{reply.id}", kind="summary", data=data))
         LINK.get().journal(entries)
         # An answer does not end the loop here: something may have arrived while it was written.
         return None if reply.tool_calls else {"jump_to": "model"}

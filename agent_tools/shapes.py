@@ -41,6 +41,7 @@ class Job(BaseModel):
     prompt: str
     task: str
     journal: list[Entry]
+    abandoned: bool = False  # The tool calls that the journal leaves open are no longer wanted.
 
 
 class Report(BaseModel):

@@ -8,7 +8,7 @@ from deepagents.backends import CompositeBackend, FilesystemBackend
 from deepagents.middleware import SkillsMiddleware
 from langchain.agents.middleware import hook_config
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.messages import HumanMessage, ToolMessage, messages_from_dict
+from langchain_core.messages import HumanMessage, ToolMessage
 
 from agent_tools import conversation, grants, layout, loop, proxy, toolbox
 from agent_tools.gateway import Gateway
@@ -23,6 +23,7 @@ INTERRUPTED = (
     "Interrupted: the sandbox was restarted while this ran, and it was not run again. "
     "It may have done all, part or none of its work. Check before you repeat it."
 )
+ABANDONED = "No result: you were stopped here. This may have done all, part or none of its work."
 
 
 class Specialist:
@@ -50,7 +51,10 @@ class Specialist:
         self.gateway.prompt = job.prompt
         LINK.set(self.gateway)
         self.turns.journaled = {entry.key: entry for entry in job.journal}
-        messages = [HumanMessage(job.task, id="task"), *conversation.restore(job.journal)]
+        task = [] if self.setup.converses else [HumanMessage(job.task, id="task")]
+        messages = [*task, *conversation.restore(job.journal)]
+        self.turns.summary = conversation.last_summary(job.journal, len(task))
+        self.turns.abandoned = job.abandoned
         # One call at a time: models ask for a write and a read of it, or two edits of a file, in one turn.
         state = self.graph.invoke({"messages": messages}, {"max_concurrency": 1, "recursion_limit": 10**7})
         return state["messages"][-1].text
@@ -62,13 +66,13 @@ class SpecialistTurns(loop.Turns):
         self.gateway = gateway
         self.window: int = setup.profile["max_input_tokens"]
         self.journaled: dict[str, Entry] = {}
+        self.summary: dict[str, Any] | None = None
+        self.converses = setup.converses
+        self.abandoned = False
 
     @hook_config(can_jump_to=["tools"])
     def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        update: dict[str, Any] = {}
-        if summaries := [entry.data for entry in self.journaled.values() if entry.kind == "summary"]:
-            message = messages_from_dict([summaries[-1]["summary_message"]])[0]
-            update[loop.SUMMARY] = {**summaries[-1], "summary_message": message}
+        update: dict[str, Any] = {loop.SUMMARY: self.summary} if self.summary else {}
         reply, results = conversation.last_turn(state["messages"])
         if reply and reply.tool_calls and not results:
             update["jump_to"] = "tools"
@@ -77,6 +81,7 @@ class SpecialistTurns(loop.Turns):
     @hook_config(can_jump_to=["end"])
     def before_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         messages = state["messages"]
+        self.abandoned = False
         reply, results = conversation.last_turn(messages)
         if reply:
             keyed = [(conversation.call_key(reply, result.tool_call_id), result) for result in results]
@@ -88,7 +93,7 @@ class SpecialistTurns(loop.Turns):
         answered = reply is not None and not reply.tool_calls
         if answered and not handover.text:
             return {"jump_to": "end"}
-        return self.go_on(messages, handover, answered=answered)
+        return self.go_on(messages, handover, answered=answered and not self.converses)
 
     def _journal(self, results: Sequence[ToolMessage]) -> None:
         if results:
@@ -100,6 +105,8 @@ class SpecialistTurns(loop.Turns):
     def run_tool(
         self, key: str, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any], calls: int
     ) -> ToolMessage:
+        if self.abandoned:
+            return loop.error(request, ABANDONED)
         if request.tool and not (request.tool.metadata or {}).get("repeatable"):
             start = Entry(key=conversation.start_key(key), kind="start", data={"name": request.tool.name})
             if start.key in self.journaled:

@@ -15,11 +15,11 @@ from core.api import queries, shapes
 from core.api.base import LongPages, caller, checked
 from core.api.shapes import AgentRunShape, EntryShape, MessageShape, ModelCallShape, RunShape
 from core.board.access import messages_in
-from core.board.actions import post_as_person
+from core.conversations import actions as conversations
 from core.lib.errors import Refused
 from core.llm.models import ModelCall
 from core.runs import actions, guests, specialists, trials
-from core.runs.access import agent_runs_of, runs_of, transcripts
+from core.runs.access import agent_runs_of, listed_runs, runs_of, transcripts
 from core.runs.models import AgentRun, Run
 
 LONG_TEXTS = {"content", "coordinator_report", "earlier_reports", "user_notes", "task", "report"}
@@ -75,7 +75,7 @@ class Runs(Work):
     filterset_class = queries.RunFilter
 
     def get_queryset(self) -> QuerySet[Run]:
-        runs = runs_of(caller(self.request))
+        runs = (listed_runs if self.action == "list" else runs_of)(caller(self.request))
         if self.action not in ("list", "retrieve"):
             return runs.only("id")
         if "agent_runs" in self.wanted:
@@ -127,9 +127,10 @@ class Runs(Work):
     @extend_schema(request=shapes.NewMessage, responses={201: MessageShape})
     @messages.mapping.post
     def post_message(self, request: Request, pk: str) -> Response:
-        """Post to the board. On a run with `can_follow_up` this is a follow-up, and opens the run again."""
+        """Post to the board. On a run with `can_follow_up` this is a follow-up, and opens the run again,
+        unless it is for `@aide`, who answers on the same board."""
         run = self.get_object()
-        message = post_as_person(run.pk, caller(request), **checked(shapes.NewMessage, request.data))
+        message = conversations.post(run.pk, caller(request), **checked(shapes.NewMessage, request.data))
         return Response(MessageShape(message).data, status=201)
 
     @part(EntryShape, queries.OfAgent)
@@ -172,7 +173,8 @@ class AgentRuns(Work):
     filterset_class = queries.AgentRunFilter
 
     def get_queryset(self) -> QuerySet[AgentRun]:
-        return self.lightened(agent_runs_of(caller(self.request)))
+        rows = agent_runs_of(caller(self.request))
+        return self.lightened(rows.exclude(run__kind=Run.Kind.CHAT) if self.action == "list" else rows)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

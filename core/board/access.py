@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from django.db.models import F, Q, QuerySet
 
 from core.board.models import Message
-from core.runs.models import HUMAN, Wait
+from core.runs.models import HUMAN, Run, Wait
 
 TO_PERSON = Q(recipients__contains=[HUMAN])
 OPEN_QUESTION = Q(wait__ended_at=None, wait__on__contains=[HUMAN])
 
 
 def messages() -> QuerySet[Message]:
-    return Message.objects.select_related("wait", "reply_to").defer("reply_to__text")
+    shown = Message.objects.select_related("wait", "reply_to", "proposal").defer("reply_to__text")
+    return shown.annotate(in_conversation=Q(run__kind=Run.Kind.CHAT))
 
 
 def messages_in(run_id: int) -> QuerySet[Message]:

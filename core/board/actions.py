@@ -1,7 +1,7 @@
 """Posting to a run's board."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import Max, Q
 from django.utils import timezone
@@ -9,10 +9,11 @@ from django.utils import timezone
 from core.accounts.models import User
 from core.board.mentions import audience, mentions
 from core.board.models import MAX_TEXT, Message
+from core.lib import events
 from core.lib.errors import Refused
 from core.runs.actions import follow_up
 from core.runs.models import COORDINATOR, HUMAN, Run, Wait
-from core.runs.state import change, locked, notify, open_waits, settle
+from core.runs.state import change, changed, locked, notify, open_waits, settle
 
 # Agents' messages to each other, since the person last spoke, after which they wake nobody.
 MAX_CHATTER = 100
@@ -29,11 +30,19 @@ def why_closed(run: Run) -> str:
 
 
 def post_as_person(
-    run_id: int, user: User, text: str, *, reply_to: int | None = None, to: Sequence[str] = (), key: str = ""
+    run_id: int,
+    user: User,
+    text: str,
+    *,
+    reply_to: int | None = None,
+    to: Sequence[str] = (),
+    key: str = "",
+    but: Collection[str] = (),
 ) -> Message:
     """A reply goes to the sender of message number `reply_to`; one that names nobody, to the coordinator.
 
-    A message to a finished run is a follow-up, and opens the run again.
+    A message to a finished run is a follow-up, and opens the run again. `but` has the names that the
+    caller delivers to.
     """
     with locked(run_id) as run:
         if key and (earlier := run.messages.filter(sender=HUMAN, key=key).first()):
@@ -43,13 +52,18 @@ def post_as_person(
         if run.can_follow_up:
             follow_up(run)
             to = [*to, COORDINATOR]
-        question = run.messages.filter(number=reply_to).first() if reply_to is not None else None
-        if reply_to is not None and question is None:
-            raise Refused(f"This run has no message number {reply_to} to reply to.")
-        names = [*([question.sender] if question else []), *to]
+        question = replied_to(run, reply_to)
+        names = [*([question.sender] if question and not question.is_note else []), *to]
         message = Message(key=key or uuid.uuid4().hex, sender=HUMAN, user=user, text=text, reply_to=question)
         in_charge = run.agent_runs.get().handle if run.kind == Run.Kind.TRIAL else COORDINATOR
-        return _post(run, message, names, otherwise=in_charge)
+        return _post(run, message, names, otherwise=in_charge, but=but)
+
+
+def replied_to(run: Run, number: int | None) -> Message | None:
+    question = run.messages.filter(number=number).first() if number is not None else None
+    if number is not None and question is None:
+        raise Refused(f"This run has no message number {number} to reply to.")
+    return question
 
 
 def post_as_agent(
@@ -64,13 +78,29 @@ def post_as_agent(
     return message
 
 
-def _post(run: Run, message: Message, to: Sequence[str], otherwise: str) -> Message:
-    if not message.text.strip():
+def record(run: Run, message: Message) -> Message:
+    """Under the run's lock: put a message on the board and wake nobody, whomever it mentions."""
+    message.run, message.number = run, (run.messages.aggregate(last=Max("number"))["last"] or 0) + 1
+    message.save()
+    changed(run, events.typing_topic(run.pk))
+    return message
+
+
+def check_text(text: str) -> None:
+    if not text.strip():
         raise Refused("The message is empty.")
-    if len(message.text) > MAX_TEXT:
-        raise Refused(f"A message can have {MAX_TEXT:,} characters, and this has {len(message.text):,}.")
+    if len(text) > MAX_TEXT:
+        raise Refused(f"A message can have {MAX_TEXT:,} characters, and this has {len(text):,}.")
+
+
+def _post(
+    run: Run, message: Message, to: Sequence[str], otherwise: str, but: Collection[str] = ()
+) -> Message:
+    check_text(message.text)
     names = [name.lower().lstrip("@") for name in to] + mentions(message.text)
-    names = [name for name in dict.fromkeys(names) if name != message.sender] or [otherwise]
+    names = [name for name in dict.fromkeys(names) if name != message.sender and name not in but] or [
+        otherwise
+    ]
     specialists = list(run.agent_runs.only("run", "handle", "agent_name", "finished_at"))
     reached = audience([name for name in names if name], message.sender, specialists)
 
@@ -88,6 +118,7 @@ def _post(run: Run, message: Message, to: Sequence[str], otherwise: str) -> Mess
         if handle != HUMAN:
             _end_waits(run, handle, message)
             notify(run, handle, f"Message from @{message.sender}:\n{message.text}", message.sender)
+    events.announce(events.typing_topic(run.pk))
     settle(run)
     return message
 

@@ -5,6 +5,7 @@ from core.lib.fields import AnyText
 from core.runs.models import HUMAN, Run, Wait
 
 MAX_TEXT = 20_000
+PLATFORM = "Readyroom"  # The sender of notes. No agent's name has a capital.
 
 
 class Message(models.Model):
@@ -37,6 +38,10 @@ class Message(models.Model):
     @property
     def is_from_person(self) -> bool:
         return self.sender == HUMAN
+
+    @property
+    def is_note(self) -> bool:
+        return self.sender == PLATFORM
 
     @property
     def is_to_person(self) -> bool:

@@ -16,7 +16,7 @@ from core.llm.models import ModelCall
 
 DAY = timedelta(days=1)
 FIGURES = [field.name for field in fields(Usage)]
-NO_BRIEFING = "Trials and deleted briefings"
+NO_BRIEFING = "Conversations, trials and deleted briefings"
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,17 @@ from agent_tools.shapes import Job, Setup
 from core.catalog.agents import find_agent
 from core.catalog.definition import definition_of
 from core.catalog.model_names import LITERAL
+from core.conversations.access import open_turns
 from core.gateway import mcp_servers, memory
 from core.lib.errors import Refused
 from core.llm import calls
 from core.runs import journal
-from core.runs.models import AgentRun, Attempt
+from core.runs.models import AgentRun, Attempt, Run
 
 PROMPT = (Path(__file__).parent / "prompts" / "specialist.md").read_text()
+CONVERSATION = (Path(__file__).parent / "prompts" / "conversation.md").read_text()
+# A conversation is sent again with every message, so it is summarized long before a large window is full.
+CONVERSATION_WINDOW = 64_000
 SCOPES = {"user": "the person's files", "run": "shared with this run's other specialists"}
 
 
@@ -23,10 +27,14 @@ def is_open_ended(definition: dict[str, Any]) -> bool:
     return bool(definition.get("mcp") or definition.get("own_tools"))
 
 
-def _setup(definition: dict[str, Any], model: str) -> Setup:
+def _setup(definition: dict[str, Any], model: str, *, converses: bool = False) -> Setup:
+    profile = dict(calls.profile(model))
+    if converses:
+        profile["max_input_tokens"] = min(profile["max_input_tokens"], CONVERSATION_WINDOW)
     return Setup(
         tools=definition["tools"],
-        profile=calls.profile(model),
+        profile=profile,
+        converses=converses,
         command_seconds=settings.MAX_COMMAND_SECONDS,
         guard_repeats=model != LITERAL,
         network=definition.get("network", []),
@@ -55,17 +63,23 @@ def job(specialist: AgentRun) -> Job:
     )
     today = f"{specialist.created_at:%A %Y-%m-%d}"
     hosts = ", ".join(definition.get("network", ()))
-    prompt = PROMPT.format(
-        prompt=definition["prompt"],
-        handle=specialist.handle,
-        network=f"whose shell reaches only these hosts: {hosts}" if hosts else "with no network",
-        today=today,
-        volumes=volumes,
-    ).strip()
+    converses = specialist.run.kind == Run.Kind.CHAT
+    prompt = (
+        (CONVERSATION if converses else PROMPT)
+        .format(
+            prompt=definition["prompt"],
+            handle=specialist.agent_name if converses else specialist.handle,
+            network=f"whose shell reaches only these hosts: {hosts}" if hosts else "with no network",
+            today=today,
+            volumes=volumes,
+        )
+        .strip()
+    )
     reminder = memory.reminder(specialist) if "memory" in definition["tools"] else ""
     return Job(
-        setup=_setup(definition, specialist.model),
+        setup=_setup(definition, specialist.model, converses=converses),
         prompt=f"{prompt}\n\n{reminder}".strip(),
         task=specialist.task,
-        journal=journal.read(specialist.run_id, specialist.handle),
+        journal=journal.read_recent(specialist.run_id, specialist.handle),
+        abandoned=converses and not open_turns(specialist.run_id).filter(heard=True).exists(),
     )

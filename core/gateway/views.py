@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -9,8 +10,13 @@ from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import message_to_dict
 
 from agent_tools import grants
+from agent_tools.platform_query import PlatformQuery
+from agent_tools.propose_briefing import ProposeBriefing
 from agent_tools.shapes import Entries, Place, Question, Report, ToolUse
+from core.assistant import proposals, queries
 from core.board import tools as board_tools
+from core.conversations import turns
+from core.conversations.typist import typing
 from core.gateway import jobs, memory, screening, web
 from core.gateway.routing import Answer, route, specialist_of
 from core.lib import db, events
@@ -18,7 +24,7 @@ from core.lib.errors import Refused
 from core.lib.fields import storable
 from core.llm.calls import Call
 from core.runs import attempts, inbox, journal
-from core.runs.models import Attempt
+from core.runs.models import Attempt, Run
 
 HOLD_SECONDS = 25
 LOOK_AGAIN_SECONDS = 1
@@ -57,7 +63,8 @@ def next_notices(attempt: Attempt, body: Any) -> Answer:
 
     def look() -> Answer:
         with attempts.live(attempt) as (run, current):
-            handover = inbox.for_specialist(run, specialist_of(current), after)
+            hear = turns.hand_over if run.kind == Run.Kind.CHAT else inbox.for_specialist
+            handover = hear(run, specialist_of(current), after)
         return handover.model_dump() if handover else {}
 
     mine = events.agent_topic(attempt.run_id, specialist_of(attempt).handle)
@@ -69,9 +76,13 @@ def model(attempt: Attempt, body: Any) -> Answer:
     specialist, question = specialist_of(attempt), Question.model_validate(body)
     definition = specialist.definition
     tools = screening.tools(question.tools, definition["tools"], open_ended=jobs.is_open_ended(definition))
-    call = Call(attempt.run_id, specialist.handle, specialist.model, question.key)
+    messages = screening.messages(question.messages)
+    # A request with no tools asks for a summary, which is not for the person.
+    is_watched = attempt.kind == Run.Kind.CHAT and tools
     try:
-        return {"reply": message_to_dict(call.answer(screening.messages(question.messages), tools))}
+        with typing(attempt) if is_watched else nullcontext() as on_text:
+            call = Call(attempt.run_id, specialist.handle, specialist.model, question.key, on_text=on_text)
+            return {"reply": message_to_dict(call.answer(messages, tools))}
     except ContextOverflowError as overflow:
         return {"overflow": str(overflow)}
 
@@ -80,7 +91,10 @@ def model(attempt: Attempt, body: Any) -> Answer:
 def record(attempt: Attempt, body: Any) -> Answer:
     entries = Entries.model_validate(body).entries
     with attempts.live(attempt) as (run, _):
-        journal.append(run, specialist_of(attempt).handle, entries)
+        if run.kind == Run.Kind.CHAT:
+            turns.append(run, specialist_of(attempt), entries)
+        else:
+            journal.append(run, specialist_of(attempt).handle, entries)
     return {}
 
 
@@ -89,7 +103,24 @@ def _board(attempt: Attempt, call: ToolUse) -> str:
         return board_tools.use(run, specialist_of(attempt).handle, call)
 
 
-CARRIERS = {"message_board": _board, "memory": memory.use, "web_search": web.search}
+def _query(attempt: Attempt, call: ToolUse) -> str:
+    return queries.answer(attempt.run.owner, PlatformQuery.model_validate(call.args))
+
+
+def _propose(attempt: Attempt, call: ToolUse) -> str:
+    with attempts.live(attempt) as (run, _):
+        return proposals.propose(
+            run, specialist_of(attempt), call.key, ProposeBriefing.model_validate(call.args)
+        )
+
+
+CARRIERS = {
+    "message_board": _board,
+    "memory": memory.use,
+    "web_search": web.search,
+    "platform_query": _query,
+    "propose_briefing": _propose,
+}
 
 
 @route

@@ -42,6 +42,10 @@ def agent_topic(run_id: int, handle: str) -> str:
     return f"agent:{run_id}:{handle}"
 
 
+def typing_topic(run_id: int) -> str:
+    return f"typing:{run_id}"
+
+
 def attempt_topic(attempt_id: object) -> str:
     return f"attempt:{attempt_id}"
 

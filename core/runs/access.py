@@ -10,6 +10,11 @@ def runs_of(user: User) -> QuerySet[Run]:
     return Run.objects.filter(owner=user)
 
 
+def listed_runs(user: User) -> QuerySet[Run]:
+    """Without conversations, which are runs only underneath."""
+    return runs_of(user).exclude(kind=Run.Kind.CHAT)
+
+
 def agent_runs_of(user: User) -> QuerySet[AgentRun]:
     return AgentRun.objects.filter(run__owner=user).defer("definition")
 

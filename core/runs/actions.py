@@ -57,6 +57,8 @@ def _likely_agents(briefing: Briefing) -> list[str]:
 
 def cancel(run_id: int) -> Run:
     with locked(run_id) as run:
+        if run.kind == Run.Kind.CHAT:
+            raise Refused("A conversation has no end. Stop its answer, or reset it.")
         if not run.is_finished:
             _end(run, Run.Status.CANCELLED)
         elif run.status != Run.Status.CANCELLED:
@@ -164,4 +166,4 @@ def show_activity(run_id: int, handle: str, text: str) -> None:
             specialists_out(run).filter(handle=handle).update(activity=text)
         elif not run.is_finished:
             change(run, activity=text)
-        changed(run)
+        changed(run, events.typing_topic(run.pk))

@@ -19,7 +19,7 @@ LONGEST_TICK = 5.0
 
 def tick(now: datetime, *, held_up: bool = False) -> None:
     """`held_up`: the sandboxes or the gateway are away, which is not the work's time either."""
-    runs = Run.objects.filter(status=Run.Status.RUNNING)
+    runs = Run.objects.filter(status=Run.Status.RUNNING).exclude(kind=Run.Kind.CHAT)
     working = AgentRun.objects.filter(status=AgentRun.Status.RUNNING, blocked_at=None)
     if not held_up:
         _count(runs.exclude(_has(AgentRun.Status.PENDING) & ~_has(AgentRun.Status.RUNNING), holder=""), now)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Q
+
+from agent_tools import conversation
 from agent_tools.shapes import Entry
 from core.lib import events
 from core.runs.models import AgentRun, JournalEntry, Run
@@ -21,3 +24,17 @@ def append(run: Run, handle: str, entries: Sequence[Entry]) -> None:
 def read(run_id: int, handle: str) -> list[Entry]:
     rows = JournalEntry.objects.filter(run_id=run_id, handle=handle).values("key", "kind", "data")
     return [Entry.model_validate(row) for row in rows]
+
+
+def read_recent(run_id: int, handle: str) -> list[Entry]:
+    """All that a restart needs. What the last summary stands for is left out, so this does not grow."""
+    rows = JournalEntry.objects.filter(run_id=run_id, handle=handle)
+    summary = rows.filter(kind="summary").last()
+    kept = conversation.kept_by(summary.data) if summary else None
+    if summary and kept is not None:
+        earlier = rows.filter(id__lt=summary.pk, kind__in=conversation.KINDS.values()).reverse()
+        first = min(earlier.values_list("id", flat=True)[:kept], default=summary.pk)
+        # The last notice is the agent's place in its inbox.
+        place = earlier.filter(id__lt=first, kind="input").values("id")[:1]
+        rows = rows.filter(Q(id__gte=first) | Q(id__in=place))
+    return [Entry.model_validate(row) for row in rows.values("key", "kind", "data")]

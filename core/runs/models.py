@@ -101,7 +101,8 @@ class Run(Timed):
 
     @property
     def can_continue(self) -> bool:
-        return self.kind != self.Kind.GUEST and self.status in (self.Status.FAILED, self.Status.CANCELLED)
+        has_work = self.kind in (self.Kind.BRIEFING, self.Kind.TRIAL)
+        return has_work and self.status in (self.Status.FAILED, self.Status.CANCELLED)
 
     @property
     def can_follow_up(self) -> bool:
@@ -154,6 +155,8 @@ class AgentRun(Timed):
 
 class Attempt(models.Model):
     """One sandbox. With no specialist yet it is a spare, started ahead of a likely dispatch."""
+
+    kind: str  # Its run's, on one that comes from `attempts`.
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")

@@ -95,7 +95,7 @@ def settle(run: Run) -> None:
     if run.status in (Run.Status.RUNNING, Run.Status.WAITING):
         stalled = not (run.due_at or run.holder or specialists_out(run).filter(blocked_at=None).exists())
         waits = list(open_waits(run)) if stalled else []
-        for_person = any(HUMAN in wait.on for wait in waits)
+        for_person = any(HUMAN in wait.on for wait in waits) or (stalled and run.kind == Run.Kind.CHAT)
         if waits and not for_person and not any(wait.until for wait in waits):
             give_up(run, waits[-1], "No answer is coming: those you wait for are waiting too. Go on without.")
         status = Run.Status.WAITING if for_person else Run.Status.RUNNING

@@ -1,6 +1,7 @@
 // One run's board: templates/board/board.html. The run page has one, and the panel another.
 import { Composer } from "./composer.js";
-import { parse } from "./morph.js";
+import { beforeConnect, listen, listenJson } from "./live.js";
+import { morph, parse } from "./morph.js";
 import { fragment, inTurn, insertInOrder, numbered, numberOf, post } from "./requests.js";
 import { toast } from "./ui.js";
 
@@ -21,6 +22,9 @@ export class Board {
     root.addEventListener("click", ({ target }) => {
       const failed = (error) => toast(error.message, "bad");
       if (target.closest("[data-reply]")) this.reply(numberOf(target.closest(".message")));
+      const action = target.closest("[data-post]");
+      if (action) post(action.dataset.post).catch(failed);
+      if (target.closest("[data-say]")) this.composer.begin(target.closest("[data-say]").textContent);
       if (target.closest(".board-earlier")) this.earlier().catch(failed);
       if (target.closest(".board-news")) this.toEnd();
       if (target.closest("[data-filter]")) this.filter(target.closest("[data-filter]")).catch(failed);
@@ -31,12 +35,39 @@ export class Board {
     if (first) this.log.scrollTop = first.offsetTop - NEAR_END;
   }
 
+  /** Makes this the board of the tab's own stream, and of links to a message. */
+  fillPage(events) {
+    beforeConnect((url) => {
+      url.pathname = events;
+      url.searchParams.set("after", this.last);
+    });
+    listen("message", (html) => this.add(html));
+    listenJson("board", (state) => state.run === this.run && this.update(state));
+    listenJson("typing", (now) => now.run === this.run && this.showTyping(now));
+    const followLink = () => {
+      const [, number] = location.hash.match(/^#message-(\d+)$/) ?? [];
+      if (number) this.reveal(number).catch((error) => toast(error.message, "bad"));
+    };
+    addEventListener("hashchange", followLink);
+    followLink();
+    return this;
+  }
+
+  /** One that was read before the newest message may hold that message's draft. Another follows it. */
+  showTyping({ last, html }) {
+    if (last < this.last) return;
+    const following = this.atEnd();
+    morph(this.part("typing"), html);
+    if (following) this.toEnd();
+  }
+
   /** A message from the stream. */
   add(html) {
     const message = parse(html).firstElementChild;
     const following = this.atEnd();
     this.last = Math.max(this.last, numberOf(message));
     this.insert([message]);
+    if (message.dataset.sender === this.part("typing").dataset.sender) this.part("typing").hidden = true;
     this.markQuestions();
     if (following) this.toEnd();
     this.noteReading();
@@ -67,7 +98,9 @@ export class Board {
     // A message newer than the state knows better whether it waits.
     for (const message of this.list.children) {
       const number = numberOf(message);
-      if (number <= this.state.last) message.classList.toggle("asking", this.state.questions.includes(number));
+      if (number > this.state.last) continue;
+      message.classList.toggle("asking", this.state.questions.includes(number));
+      message.classList.toggle("undecided", this.state.proposals.includes(number));
     }
     const question = this.part("asking");
     this.composer.suggest(question && numberOf(question), question?.dataset.sender);

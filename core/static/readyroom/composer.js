@@ -30,12 +30,16 @@ export class Composer {
     });
   }
 
-  update({ people, hint, closed }) {
+  update({ people, hint }) {
     this.people = people;
     this.hint = hint;
-    // Not disabled: text that was being typed can still be copied.
-    this.field.readOnly = this.form.elements.send.disabled = closed;
     this.show();
+  }
+
+  begin(text) {
+    this.field.value ||= text;
+    this.change({ text: this.field.value });
+    this.field.focus();
   }
 
   replyTo(number, sender) {

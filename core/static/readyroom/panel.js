@@ -19,6 +19,7 @@ beforeConnect(({ searchParams }) => {
 });
 listen("panel-message", (html) => board?.add(html));
 listenJson("board", (state) => state.run === board?.run && board.update(state));
+listenJson("typing", (now) => now.run === board?.run && board.showTyping(now));
 listenJson("inbox", (now) => {
   const first = !inbox;
   inbox = now;

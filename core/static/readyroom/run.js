@@ -1,21 +1,15 @@
 // A run's page. The stream sends each part that changed: see core/web/runs/parts.py.
 import { Board } from "./board.js";
 import { refreshLane } from "./lanes.js";
-import { beforeConnect, listen, listenJson } from "./live.js";
+import { listen, listenJson } from "./live.js";
 import { morph, parse } from "./morph.js";
 import { inTurn, post } from "./requests.js";
 import { drawTimeline } from "./timeline.js";
 import { on, toast } from "./ui.js";
 
 const page = document.getElementById("run");
-const board = new Board(page.querySelector(".board"));
+const board = new Board(page.querySelector(".board")).fillPage(page.dataset.events);
 
-beforeConnect((url) => {
-  url.pathname = page.dataset.events;
-  url.searchParams.set("after", board.last);
-});
-listen("message", (html) => board.add(html));
-listenJson("board", (state) => state.run === board.run && board.update(state));
 listenJson("parts", ({ present, changed }) => {
   for (const part of document.querySelectorAll("[data-version]")) if (!present.includes(part.id)) part.remove();
   for (const [id, { region, version, html }] of Object.entries(changed)) {
@@ -39,8 +33,6 @@ function failed(error) {
 }
 
 function followLink() {
-  const [, number] = location.hash.match(/^#message-(\d+)$/) ?? [];
-  if (number) board.reveal(number).catch(failed);
   const target = document.getElementById(location.hash.slice(1));
   if (target?.matches("details")) target.open = true;
 }

@@ -54,7 +54,9 @@ def home(request: SignedIn) -> HttpResponse:
     teams = defaultdict(list)
     for specialist in AgentRun.objects.filter(run__in=running.shown).only("run", "handle", "finished_at"):
         teams[specialist.run_id].append(specialist)
-    queued = AgentRun.objects.filter(run__owner=user, status=AgentRun.Status.PENDING)
+    queued = AgentRun.objects.filter(run__owner=user, status=AgentRun.Status.PENDING).exclude(
+        run__kind=Run.Kind.CHAT
+    )
     close_days(user)
     context = {
         "questions": questions,

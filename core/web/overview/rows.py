@@ -6,14 +6,14 @@ from django.db.models import QuerySet
 
 from core.accounts.models import User
 from core.llm.access import Usage, total, usage_by_handle
-from core.runs.access import runs_of
+from core.runs.access import listed_runs
 from core.runs.models import Run
 
 SHOWN = ("kind", "title", "model", "status", "warnings", "activity", "error_message")
 
 
 def light_runs(user: User) -> QuerySet[Run]:
-    return runs_of(user).only(*SHOWN, "created_at", "started_at", "finished_at")
+    return listed_runs(user).only(*SHOWN, "created_at", "started_at", "finished_at")
 
 
 def with_usage(runs: Iterable[Run]) -> list[tuple[Run, Usage]]:

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_safe
 
 from core.briefings.access import briefings_of
 from core.briefings.models import MAX_TITLE
-from core.runs.access import runs_of
+from core.runs.access import listed_runs
 from core.runs.models import AgentRun, Run
 from core.web.diffs import diff
 from core.web.overview.rows import light_runs, with_usage
@@ -51,7 +51,7 @@ def index(request: SignedIn) -> HttpResponse:
     form = Filters(request.GET)
     form.full_clean()
     # Ids alone, which the index can count and skip without the rows.
-    ids = runs_of(request.user).filter(form.condition()).values_list("id", flat=True)
+    ids = listed_runs(request.user).filter(form.condition()).values_list("id", flat=True)
     page = Paginator(ids, PAGE).get_page(request.GET.get("page"))
     titles = briefings_of(request.user).values_list("id", "title")
     offered = dict(titles[:OFFERED_BRIEFINGS])
@@ -75,7 +75,9 @@ def compare(request: SignedIn) -> HttpResponse:
         messages.info(request, "Tick two runs to compare them.")
         return redirect("runs")
     team = Prefetch("agent_runs", AgentRun.objects.only("run", "handle", "status", "blocked_at"), "team")
-    runs = [get_object_or_404(runs_of(request.user).prefetch_related(team), pk=pk) for pk in (older, newer)]
+    runs = [
+        get_object_or_404(listed_runs(request.user).prefetch_related(team), pk=pk) for pk in (older, newer)
+    ]
     (old, old_usage), (new, new_usage) = sides = with_usage(runs)
     is_logged = Run.Kind.GUEST in (old.kind, new.kind)
     context = {

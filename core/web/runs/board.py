@@ -8,12 +8,18 @@ from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from core.accounts.models import User
+from core.assistant.access import open_on
 from core.board import reading
 from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions
-from core.board.actions import post_as_person, why_closed
+from core.board.actions import why_closed
+from core.board.models import Message
+from core.conversations import actions as conversations
+from core.conversations.access import answering, speaker
+from core.conversations.models import ASSISTANT
 from core.lib.errors import Refused
 from core.runs.models import COORDINATOR, Run
 from core.runs.state import specialists_out
@@ -39,7 +45,7 @@ def post(request: SignedIn, run: Run) -> None:
     reply_to = number(request.POST.get("reply_to"))
     if reply_to is None and request.POST.get("reply_to"):
         raise Refused("To reply, give the number of a message.")
-    post_as_person(run.pk, request.user, typed(request, "text"), reply_to=reply_to, key=key)
+    conversations.post(run.pk, request.user, typed(request, "text"), reply_to=reply_to, key=key)
 
 
 @on_run
@@ -57,6 +63,8 @@ def board_of(user: User, run: Run, before: int | None = None, *, to_me: bool = F
         "board": list(messages.filter(Q(number__in=numbers[:PAGE]) | OPEN_QUESTION)),
         "earlier": numbers[PAGE - 1] if len(numbers) > PAGE else "",
         "last": last,
+        "answering": answering(run.pk),
+        "partner": run.conversation.agent_name if run.kind == Run.Kind.CHAT else "",
         "read": reading.read_through(user, run),
         "board_state": json.dumps(state(run.pk)),
     }
@@ -68,20 +76,34 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
     out = list(specialists_out(run).values_list("handle", Left("task", 80)))
     leads = run.kind == Run.Kind.BRIEFING
     people = [(COORDINATOR, "Leads the run"), *out, ("all", "Everyone at work")] if leads else out
-    if closed := why_closed(run):
-        hint = closed
+    people = [*people, (ASSISTANT, "Your assistant")]
+    closed, steps = why_closed(run), ""
+    if run.kind == Run.Kind.CHAT:
+        people, hint, closed = [], f"Message {run.conversation.agent_name}", ""
+        if specialist := speaker(run_id):
+            steps = reverse("run-agent", args=[run_id, specialist.handle])
+    elif closed:
+        hint = f"{closed} You can ask @{ASSISTANT} about it."
     elif run.is_finished:
-        hint = "Send a follow-up to reopen the run"
+        hint = f"Send a follow-up to reopen the run, or ask @{ASSISTANT}"
     else:
         hint = "Message the coordinator, or @ someone" if leads else "Message the agent"
     return {
         "run": run_id,
         "last": run.messages.count(),  # counted first: `questions` is right for all up to it
         "questions": list(open_questions(run_id).values_list("number", flat=True)),
+        "proposals": open_on(run_id),
+        "steps": steps,
         "people": [{"value": f"@{handle}", "detail": about.partition("\n")[0]} for handle, about in people],
         "hint": hint,
         "closed": bool(closed),
     }
+
+
+def typing(run_id: int, last: object = None) -> dict[str, Any]:
+    count = Message.objects.filter(run_id=run_id).count()  # first: the draft is no older than that message
+    html = render_to_string("board/typing.html", {"answering": answering(run_id)})
+    return {"run": run_id, "last": count, "html": html}
 
 
 def message_html(message: Any) -> str:

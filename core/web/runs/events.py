@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET
 
 from core.accounts.access import user_from_header
 from core.accounts.models import User
+from core.conversations.access import conversations_of
 from core.lib.errors import Refused
 from core.web.errors import problem
 from core.web.runs import live, progress, sse
@@ -48,7 +49,8 @@ def tab_events(request: HttpRequest, user: User, pk: int | None = None) -> Async
     if panel := number(request.GET.get("panel")):
         with suppress(Http404):  # The panel's run was deleted. The page goes on.
             beside = _place(user, panel, request.GET.get("panel_after", ""))
-    return live.stream(user.pk, page, beside)
+    is_talk = pk is not None and conversations_of(user).filter(pk=pk).exists()
+    return live.stream(user.pk, page, beside, parts=not is_talk)
 
 
 def _last_seen(request: HttpRequest) -> str:

@@ -38,6 +38,7 @@ class Snapshot:
     topic: Callable[[int], str]
     read: Callable[[int, Any], Any]
     fingerprints: Callable[[list[int]], dict[int, Any]]
+    rest: float = 0  # between its renders, if not RENDER_SECONDS
 
 
 @dataclass(eq=False)
@@ -204,7 +205,7 @@ class Snapshots(Pump):
 
     async def refresh(self, due: list[Feed]) -> None:
         feed, began = min(due, key=lambda each: each.due_at or 0), monotonic()
-        feed.due_at, feed.rested_at = None, began + RENDER_SECONDS
+        feed.due_at, feed.rested_at = None, began + (feed.source.rest or RENDER_SECONDS)
         feed.renders += 1
         try:
             feed.fingerprint, value = await self.in_thread(self._render, feed)

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from core.conversations.access import progress
 from core.lib import events
 from core.web.runs import board, fingerprints, sse
 from core.web.runs.feeds import Place, Snapshot, boards, snapshots
@@ -13,12 +14,15 @@ from core.web.runs.parts import Part, parts_of
 
 PAGE = Snapshot(events.run_topic, parts_of, fingerprints.of_runs)
 BOARD = Snapshot(events.run_topic, board.state, fingerprints.of_runs)
+TYPING = Snapshot(events.typing_topic, board.typing, progress, rest=0.06)
 INBOX = Snapshot(events.user_topic, board.inbox, fingerprints.of_users)
 
 Board = tuple[int, int]  # a run, and the last of its messages that the tab has
 
 
-async def stream(user_id: int, page: Board | None, panel: Board | None) -> AsyncIterator[bytes]:
+async def stream(
+    user_id: int, page: Board | None, panel: Board | None, *, parts: bool = True
+) -> AsyncIterator[bytes]:
     """`page` is the run whose page the tab shows, and `panel` the one whose board is open in the panel."""
     news = asyncio.Event()
     with ExitStack() as stack:
@@ -33,8 +37,9 @@ async def stream(user_id: int, page: Board | None, panel: Board | None) -> Async
             if shown:
                 place = stack.enter_context(boards.open(board.message_html, shown[0], news, shown[1]))
                 senders.append(partial(_messages, name, place))
-                follow(BOARD, shown[0], _board)
-        if page:
+                follow(BOARD, shown[0], partial(_whole, "board"))
+                follow(TYPING, shown[0], partial(_whole, "typing"))
+        if page and parts:
             follow(PAGE, page[0], _parts)
         follow(INBOX, user_id, _inbox)
 
@@ -68,13 +73,12 @@ def _parts(sent: dict[str, Part], now: dict[str, Part]) -> Iterator[bytes]:
         yield sse.json_event("parts", {"present": list(now), "changed": changed})
 
 
-def _board(sent: object, now: object) -> Iterator[bytes]:
+def _whole(name: str, sent: object, now: object) -> Iterator[bytes]:
     if now != sent:
-        yield sse.json_event("board", now)
+        yield sse.json_event(name, now)
 
 
 def _inbox(sent: object, now: object) -> Iterator[bytes]:
-    if now != sent:
-        yield sse.json_event("inbox", now)
+    yield from _whole("inbox", sent, now)
     # The inbox is read again whenever one of the user's runs has changed.
     yield sse.event("changed", "{}")

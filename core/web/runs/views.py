@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -25,6 +25,8 @@ def detail(request: SignedIn, pk: int) -> HttpResponse:
     run = get_object_or_404(
         access.runs_of(request.user).defer("coordinator_report", "earlier_reports"), pk=pk
     )
+    if run.kind == Run.Kind.CHAT:
+        return redirect("conversation", run.conversation.agent_name)
     regions = defaultdict(list)
     for part in parts_of(run.pk).values():
         regions[part.region].append(part.html)

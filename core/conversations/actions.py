@@ -1,0 +1,161 @@
+"""The person's side of a conversation."""
+
+import uuid
+from contextlib import suppress
+
+from django.db import IntegrityError, transaction
+from django.db.models import F, Value
+from django.db.models.functions import Concat, Right
+from django.utils import timezone
+
+from core.accounts.models import User
+from core.board import actions as board
+from core.board.mentions import mentions
+from core.board.models import PLATFORM, Message
+from core.catalog import model_names
+from core.catalog.agents import all_agents, find_agent
+from core.catalog.definition import definition_of
+from core.conversations import turns
+from core.conversations.access import conversations_of, open_turns, speaker
+from core.conversations.models import ASSISTANT, Conversation, Turn
+from core.lib.errors import Refused
+from core.runs import specialists
+from core.runs.models import HUMAN, AgentRun, Run
+from core.runs.state import change, close_attempts, locked, settle, specialists_out
+
+MAX_UNANSWERED = 50
+MAX_NEWS = 4000
+NO_MODEL = "{name} needs a language model. An admin can add one in Settings, under Models."
+RESET = "The conversation was reset. {name} no longer knows what was said above."
+
+
+def conversation_with(user: User, agent_name: str) -> Conversation:
+    """There is one for each user and agent. It outlives the agent's file."""
+    name = agent_name.lower()
+    if found := conversations_of(user).filter(agent_name=name).first():
+        return found
+    if name not in {agent.name for agent in all_agents()}:
+        name = find_agent(name).name  # an alias, or else the refusal
+    with suppress(IntegrityError), transaction.atomic():
+        run = Run.objects.create(
+            kind=Run.Kind.CHAT, owner=user, title=f"Talk with {name}", status=Run.Status.WAITING
+        )
+        Conversation.objects.create(run=run, owner=user, agent_name=name)
+    return conversations_of(user).get(agent_name=name)
+
+
+def model_for(agent_name: str) -> str:
+    """Raises Refused with why this agent cannot answer."""
+    model = model_names.resolve(find_agent(agent_name).model or model_names.default_model()).name
+    if model == model_names.LITERAL:
+        raise Refused(NO_MODEL.format(name=agent_name))
+    return model
+
+
+def post(run_id: int, user: User, text: str, *, reply_to: int | None = None, key: str = "") -> Message:
+    """A person's message to any board. One for the assistant does not open a finished run again."""
+    run = Run.objects.only("kind").get(pk=run_id)
+    if run.kind == Run.Kind.CHAT:
+        return _ask(run.conversation, run_id, user, text, reply_to, key)
+    board.check_text(text)
+    own = _assistants_names(run)
+    named = mentions(text) or run.messages.filter(number=reply_to or 0).values_list("sender", flat=True)
+    if own.isdisjoint(named):
+        return board.post_as_person(run_id, user, text, reply_to=reply_to, key=key, but=own)
+    others = own if set(named) - own else None
+    return _ask(conversation_with(user, ASSISTANT), run_id, user, text, reply_to, key, others)
+
+
+def _assistants_names(run: Run) -> set[str]:
+    """Not one that is another agent's, or that of a specialist who is at work here."""
+    names = {ASSISTANT, "fuzzy"} - {agent.name for agent in all_agents() if agent.name != ASSISTANT}
+    return names - set(specialists_out(run).values_list("agent_name", flat=True))
+
+
+def _ask(
+    talk: Conversation,
+    board_id: int,
+    user: User,
+    text: str,
+    reply_to: int | None,
+    key: str,
+    others_but: set[str] | None = None,
+) -> Message:
+    """`others_but`: the message names agents of its run too, besides these names."""
+    with locked(talk.pk) as run, locked(board_id) as there:
+        if key and (earlier := there.messages.filter(sender=HUMAN, key=key).first()):
+            return earlier
+        board.check_text(text)
+        turns.explain_silence(run)
+        if open_turns(run.pk).count() >= MAX_UNANSWERED:
+            raise Refused(f"{talk.agent_name} has {MAX_UNANSWERED} messages to answer. Wait for those.")
+        specialist = _speaker_as_defined(run, talk.agent_name)
+        if others_but and not board.why_closed(there) and not there.is_finished:
+            message = board.post_as_person(board_id, user, text, reply_to=reply_to, key=key, but=others_but)
+            change(message, recipients=[*message.recipients, talk.agent_name])
+        else:
+            message = Message(key=key or uuid.uuid4().hex, sender=HUMAN, user=user, text=text)
+            message.recipients, message.reply_to = [talk.agent_name], board.replied_to(there, reply_to)
+            board.record(there, message)
+        talk.refresh_from_db()
+        heard = f"{talk.news}[{_circumstances(user, run, there)}]\n{text}"
+        Turn.objects.create(conversation=talk, message=message, board=there, text=heard)
+        change(talk, news="")
+        turns.rouse(run, specialist)
+    return message
+
+
+def _circumstances(user: User, run: Run, there: Run) -> str:
+    """In the message and not the prompt, which then stays the same and can be cached."""
+    with timezone.override(user.time_zone or "UTC"):
+        now = f"{timezone.localtime():%A %Y-%m-%d %H:%M} {timezone.get_current_timezone_name()}"
+    if there.pk == run.pk:
+        return now
+    return f"{now}. On the board of run {there.pk}, {there.title!r}, which is {there.status}"
+
+
+def _speaker_as_defined(run: Run, agent_name: str) -> AgentRun:
+    """An edit of the agent's file, or a new default model, counts from the next answer on."""
+    model, definition = model_for(agent_name), definition_of(find_agent(agent_name))
+    # It has nobody to talk to but the person, who reads its answer.
+    definition["tools"] = [grant for grant in definition["tools"] if grant != "message_board"]
+    change(run, model=model)
+    specialist = speaker(run.pk)
+    if specialist is None:
+        handle = f"{agent_name}-{run.agent_runs.count() + 1}"
+        return run.agent_runs.create(
+            key=handle, agent_name=agent_name, handle=handle, model=model, definition=definition
+        )
+    if (specialist.model, specialist.definition) != (model, definition) and not open_turns(run.pk).exists():
+        close_attempts(specialist.attempts.all(), "Its definition changed.")
+        change(specialist, model=model, definition=definition, status=AgentRun.Status.PENDING)
+    return specialist
+
+
+def stop(talk: Conversation) -> None:
+    """Give up the answers that are owed. The history stays."""
+    with locked(talk.pk) as run:
+        if (specialist := speaker(run.pk)) and not specialist.is_finished and open_turns(run.pk).exists():
+            specialists.finish(run, specialist, AgentRun.Status.CANCELLED, "Stopped by the person.")
+        turns.explain_silence(run)
+
+
+def reset(talk: Conversation) -> None:
+    """The agent starts again with no history and no summary. The board and its memories stay."""
+    with locked(talk.pk) as run:
+        stop(talk)
+        if specialist := speaker(run.pk):
+            close_attempts(specialist.attempts.all(), "The conversation was reset.")
+            now = timezone.now()
+            change(specialist, status=AgentRun.Status.COMPLETED, finished_at=now, blocked_at=None)
+            change(talk, news="")
+            text = RESET.format(name=talk.agent_name)
+            board.record(run, Message(key=f"reset-{specialist.pk}", sender=PLATFORM, text=text))
+            run.refresh_from_db()
+            settle(run)
+
+
+def tell(run: Run, news: str) -> None:
+    """Under the run's lock. The agent hears it with the next message, so it costs no model call."""
+    added = Concat(F("news"), Value(f"[{news}]\n"), output_field=Conversation._meta.get_field("news"))
+    Conversation.objects.filter(pk=run.pk).update(news=Right(added, MAX_NEWS))

@@ -1,0 +1,66 @@
+"""Talking with the assistant, or with any agent."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST, require_safe
+
+from core.assistant import proposals
+from core.assistant.access import proposals_of
+from core.catalog.agents import all_agents
+from core.conversations import actions
+from core.conversations.access import conversations_of
+from core.conversations.models import ASSISTANT
+from core.lib.errors import Refused
+from core.web.errors import problem
+from core.web.request import SignedIn
+from core.web.runs.board import board_of
+
+OPENERS = [
+    "What happened in my runs this week?",
+    "What have my agents cost this month?",
+    "Help me write a briefing",
+]
+
+
+@require_safe
+def talk(request: SignedIn, name: str = ASSISTANT) -> HttpResponse:
+    try:
+        conversation = actions.conversation_with(request.user, name)
+    except Refused as refusal:
+        return problem(request, 404, "No such agent", str(refusal))
+    name, agents = conversation.agent_name, {agent.name: agent for agent in all_agents()}
+    try:
+        actions.model_for(name)
+        trouble = ""
+    except Refused as refusal:
+        trouble = str(refusal)
+    context = {
+        "agent": agents.get(name),
+        "others": [
+            agents[other] for other in sorted(agents, key=lambda each: each != ASSISTANT) if other != name
+        ],
+        "trouble": trouble,
+        "openers": OPENERS if name == ASSISTANT and not trouble else [],
+    }
+    return render(request, "conversations/talk.html", context | board_of(request.user, conversation.run))
+
+
+@require_POST
+def reset(request: SignedIn, name: str) -> HttpResponse:
+    actions.reset(get_object_or_404(conversations_of(request.user), agent_name=name))
+    return HttpResponse(status=204)
+
+
+@require_POST
+def stop(request: SignedIn, name: str) -> HttpResponse:
+    actions.stop(get_object_or_404(conversations_of(request.user), agent_name=name))
+    return HttpResponse(status=204)
+
+
+@require_POST
+def decide(request: SignedIn, pk: int, confirmed: bool) -> HttpResponse:
+    try:
+        proposals.decide(get_object_or_404(proposals_of(request.user), pk=pk), confirmed=confirmed)
+    except Refused as refusal:
+        return problem(request, 400, "Nothing was done", str(refusal))
+    return HttpResponse(status=204)
