@@ -49,7 +49,8 @@ def _evidence(run: Run) -> Iterator[str]:
     failed = transcripts(run.pk).filter(kind="result", data__data__status="error")
     for entry in reversed(failed.reverse()[:TOOL_ERRORS]):
         result = entry.data["data"]
-        yield f"A call of {result.get('name')} by {entry.handle} failed: {_cut(str(result.get('content')), 600)}"
+        said = _cut(str(result.get("content")), 600)
+        yield f"A call of {result.get('name')} by {entry.handle} failed: {said}"
 
 
 def _specialists(run: Run) -> Iterator[str]:

@@ -13,6 +13,7 @@ from core.board import actions as board
 from core.board.mentions import mentions
 from core.board.models import PLATFORM, Message
 from core.catalog import model_names
+from core.catalog.agent_file import NAME
 from core.catalog.agents import all_agents, find_agent
 from core.catalog.definition import definition_of
 from core.conversations import turns
@@ -34,7 +35,7 @@ def conversation_with(user: User, agent_name: str) -> Conversation:
     name = agent_name.lower()
     if found := conversations_of(user).filter(agent_name=name).first():
         return found
-    if name not in {agent.name for agent in all_agents()}:
+    if not (NAME.fullmatch(name) and name in {agent.name for agent in all_agents()}):
         name = find_agent(name).name  # an alias, or else the refusal
     with suppress(IntegrityError), transaction.atomic():
         run = Run.objects.create(

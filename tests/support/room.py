@@ -2,7 +2,7 @@
 
 import json
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cached_property
 from http.client import HTTPConnection
 
@@ -10,6 +10,8 @@ import docker
 import psycopg
 from psycopg.rows import dict_row
 
+from core.launcher.home import Home
+from core.launcher.supervision import control
 from tests.support.installation import Installation
 
 MODEL = "openai:standin"
@@ -94,6 +96,16 @@ class Room(Installation):
                 if last:
                     raise
         return None
+
+    @contextmanager
+    def without(self, *programs):
+        for program in programs:
+            control(Home(self.home)).stopProcess(program)
+        try:
+            yield
+        finally:
+            for program in programs:
+                control(Home(self.home)).startProcess(program)
 
     def board(self, run_id):
         return self.sql("SELECT * FROM core_message WHERE run_id = %s ORDER BY number", run_id)
