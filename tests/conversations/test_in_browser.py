@@ -39,6 +39,7 @@ def test_it_streams_proposes_and_explains_a_failure(room, room_page, default_mod
     requests = []
     room.model.script = lambda request: requests.append(request) or lines[len(requests) - 1]
 
+    page.goto("/")
     page.get_by_role("link", name="Assistant").click()
     screenshots(page, "talk-empty")
     page.get_by_role("button", name="Help me write a briefing").click()

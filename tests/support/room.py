@@ -99,13 +99,18 @@ class Room(Installation):
 
     @contextmanager
     def without(self, *programs):
-        for program in programs:
-            control(Home(self.home)).stopProcess(program)
+        supervisor = control(Home(self.home))
+        names = [
+            f"{it['group']}:{it['name']}" for it in supervisor.getAllProcessInfo() if it["name"] in programs
+        ]
+        assert len(names) == len(programs)
+        for name in names:
+            supervisor.stopProcess(name)
         try:
             yield
         finally:
-            for program in programs:
-                control(Home(self.home)).startProcess(program)
+            for name in names:
+                supervisor.startProcess(name)
 
     def board(self, run_id):
         return self.sql("SELECT * FROM core_message WHERE run_id = %s ORDER BY number", run_id)
