@@ -10,6 +10,7 @@ from markdownify import MarkdownConverter
 from agent_tools.reading import Unreadable, tables, text
 
 Element = Any  # lxml's stubs know little of lxml.html.
+HEAD = ("title", "meta", "link", "base", "script", "style", "noscript")
 UNSEEN = "//head|//script|//style|//template|//noscript|//svg|//select|//textarea|//iframe"
 # What surrounds a page's content. A card has a header and a footer too.
 FRAME = (
@@ -32,7 +33,11 @@ def parse(html: str) -> Element:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers read on after a stray end of the page. lxml also refuses to handle control characters.
     html = re.sub(r"(?i)</(?:body|html)\s*>|[\0-\x08\x0b\x0c\x0e-\x1f\xad\u200b]", "", html)
-    return lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
+    tree = lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
+    # Without a <body> tag, lxml leaves the tags that are newer than HTML 4 in the head.
+    strays = [each for each in tree.xpath("head/*") if each.tag not in HEAD]
+    next(tree.iter("body"), tree)[:0] = strays
+    return tree
 
 
 def load(url: str, content_type: str, body: bytes) -> Element:

@@ -124,6 +124,7 @@ def _facts(card: Card) -> list[tuple[str, str, object]]:
     for piece in card.rest:
         if not pending and (pending := label(piece.text)) and _named_by_markup(piece) != "department":
             continue
+        describing |= bool(words.ELSEWHERE.search(piece.text) or words.DESCRIPTION.search(piece.text))
         for part in parts(piece.text):
             seen[piece.shape] += 1
             name, text = _labelled(part)
@@ -135,7 +136,6 @@ def _facts(card: Card) -> list[tuple[str, str, object]]:
                 # One class often styles all of a line's facts.
                 name = known if known in ("type", "salary") and name != "other" else name or known
                 facts.append((name, text, (piece.shape, seen[piece.shape])))
-        describing |= bool(words.ELSEWHERE.search(piece.text)) and not field_of(piece.text)
         pending = ""
     return facts
 

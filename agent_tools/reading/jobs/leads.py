@@ -36,6 +36,11 @@ SYSTEMS = [
     ("Breezy", r"\.breezy\.hr", ""),
     ("JazzHR", r"\.applytojob\.com", ""),
 ]
+# Where a board that needs JavaScript has its jobs for programs.
+FEEDS = {
+    rf"//jobs\.ashbyhq\.com/{NAME}": r"https://api.ashbyhq.com/posting-api/job-board/\1",
+    rf"boards\.greenhouse\.io/(?!embed/){NAME}": r"https://boards-api.greenhouse.io/v1/boards/\1/jobs",
+}
 NEXT = re.compile(
     r"(?i)\W*(?:next(?: page)?|go to next page|(?:zur )?nächsten?(?: seite)?|weiter|vor|older"
     r"|(?:load|show) more(?: jobs)?|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen))\W*|[›»>→]"
@@ -77,9 +82,11 @@ def next_page(url: str, tree: Element) -> str:
 def other_pages(url: str, tree: Element) -> list[str]:
     """Frames and links that may hold the list, the likeliest first."""
     frames = tree.xpath("//iframe/@src|//iframe/@data-src|//frame/@src")
+    frames = [each for each in frames if not any(re.search(pattern, each) for _, pattern, _ in SYSTEMS)]
     found = [
         markup.absolute(url, each) for each in frames if words.JOB_CLASS.search(each) or CAREERS.search(each)
     ]
+    found += [match.expand(feed) for board, feed in FEEDS.items() if (match := re.search(board, url))]
     links = tree.xpath("//a[starts-with(@href, 'http')]")
     for pattern in (words.OPENINGS, CAREERS):
         found += [link.get("href") for link in links if pattern.search(markup.words(link))]

@@ -10,9 +10,11 @@ from agent_tools.reading.jobs import words
 from agent_tools.reading.markup import Element
 
 RANKS = {f"h{n}": n for n in range(1, 7)}
+CARDS = ("tr", "li", "article", "details")
 PLAIN = 9  # The rank of text that is no heading.
 MENUS = re.compile(
-    r"(?i)(?:^|\s)(?:site|main|sub)?[-_]?(?:nav(?:bar|igation)?|menu|breadcrumbs?)(?:\s|$)|cookie"
+    r"(?i)(?:^|\s)(?:site|main|sub)?[-_]?(?:nav(?:bar|igation)?|menu|breadcrumbs?)(?:\s|$)"
+    r"|cookie"
 )
 SILENT = "//*[contains(@class, 'sr-only') or contains(@class, 'material-') and contains(@class, 'icons')]"
 EMPHASIS = (
@@ -36,6 +38,11 @@ class Piece:
         cell = self.within("td", "th")
         column = "" if cell is None else str(cell.getparent().index(cell))
         return first, column, *(each.tag for each in self.path)
+
+    @property
+    def hidden(self) -> bool:
+        marks = " ".join(f"{each.get('style')} {each.get('class')} {each.keys()}" for each in self.path[:3])
+        return bool(re.search(r"display: ?none|(?<!-)\b(hidden|d-none)\b", marks))
 
     def within(self, *tags: str) -> Element:
         return next((each for each in self.path if each.tag in tags), None)
@@ -78,14 +85,18 @@ class Outline:
             above = [(each, end) for each, end in above if each.rank < piece.rank and piece.index < end]
             piece.above = [each for each, _ in above]
             if piece.rank < PLAIN:
-                # A heading's reach ends with its section, unless that holds little but the heading.
-                boxes = (
-                    self.spans[each]
-                    for each in piece.path
-                    if each.tag in ("section", "article", "aside", "li")
-                )
-                end = next((box.stop for box in boxes if len(box) > 3), len(self.pieces))
-                above.insert(0, (piece, end))
+                above.insert(0, (piece, self._reach(piece)))
+
+    def _reach(self, heading: Piece) -> int:
+        """To the end of its card, or of its section unless that holds little but the heading."""
+        tag = f"h{heading.rank}"
+        for box in heading.path:
+            span, twin = self.spans[box], box.getnext()
+            alike = twin is not None and (twin.tag, twin.get("class")) == (box.tag, box.get("class"))
+            card = box.tag in CARDS or (alike and twin.find(f".//{tag}") is not None)
+            if (card and len(span) > 1) or (box.tag in ("section", "aside") and len(span) > 3):
+                return span.stop
+        return len(self.pieces)
 
 
 def _strip(tree: Element) -> None:

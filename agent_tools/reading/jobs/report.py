@@ -54,25 +54,16 @@ def examine(url: str, content_type: str, body: bytes) -> Findings:
             methods.append(method)
         jobs = merged
     if not jobs:
-        onward += [
-            f"May have the list: {each}" for each in others if not any(each in line for line in onward)
-        ]
+        onward += [f"May have the list: {each}" for each in others]
     return Findings(jobs, methods, _why_none(url, page, scripted), onward)
 
 
 def _why_none(url: str, page: Outline, scripted: bool) -> str:
     for piece in page.pieces:
-        # A list that a script fills has this message ready, hidden or about the search.
-        hidden = any(
-            "hidden" in each.attrib
-            or re.search(r"display: ?none|\b(hidden|d-none)\b", f"{each.get('style')} {each.get('class')}")
-            for each in piece.path[:3]
-        )
-        hedged = re.search(
-            r"(?i)match|filter|search|passend|suche\b|^(if|even|wenn|falls|auch wenn|sollte)", piece.text
-        )
-        if words.NO_OPENINGS.search(piece.text) and not (hidden or hedged):
-            return f'No openings: {url} says "{piece.text[:200]}"'
+        said = markup.words(piece.path[0]) if len(page.spans[piece.path[0]]) < 6 else piece.text
+        for sentence in re.split(r"(?<=[.!?]) ", said):
+            if words.NO_OPENINGS.search(sentence) and not words.HEDGE.search(sentence) and not piece.hidden:
+                return f'No openings: {url} says "{sentence[:200]}"'
     cause = "The page is empty without JavaScript." if scripted else "Read it with web_scrape to be sure."
     return f"Could not find a list of jobs on {url}, which does not mean that there are none. {cause}"
 

@@ -12,10 +12,9 @@ from statistics import mean
 from agent_tools.reading.jobs import facts, words
 from agent_tools.reading.jobs.facts import Card
 from agent_tools.reading.jobs.job import Job
-from agent_tools.reading.jobs.outline import PLAIN, Outline, Piece
+from agent_tools.reading.jobs.outline import CARDS, PLAIN, Outline, Piece
 
 ENOUGH = 3.0
-CARDS = ("tr", "li", "article", "details")
 
 
 def jobs(url: str, page: Outline) -> list[Job]:
@@ -50,6 +49,10 @@ def _may_be_title(piece: Piece) -> bool:
     ):
         return False
     if words.OTHER_ADDRESS.search(_link(piece)) and not words.GENDER.search(text):
+        return False
+    if piece.within("li") is not None and any(
+        words.DESCRIPTION.search(each.text) for each in piece.above[:1]
+    ):
         return False
     if words.GENDER.search(text):
         return not words.NOT_A_TITLE.match(words.LEAD_IN.sub("", text)) and len(text.split()) <= 18

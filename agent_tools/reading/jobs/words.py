@@ -52,6 +52,10 @@ ELSEWHERE = _any(
     wir_bieten bieten_wir warum werte neuigkeiten aktuelles magazin stimmen einblicke unser_team \w*prozess
     ansprech\w+ kontakt (?:deine|ihre)_aufgaben (?:dein|ihr)_profil anforderungen besetzte?"""
 )
+DESCRIPTION = _any(
+    r"""requirements responsibilities qualifications what_you about_you you_(?:have|bring) aufgaben\w* profil
+    anforderungen qualifikation\w* voraussetzungen bring\w+_(?:du|sie)_mit mitbring\w+"""
+)
 NOT_JOBS_CLASS = _any(r"benefits? perks? blog news testimonials? quotes? faqs? author team-members? staff")
 LEAD_IN = re.compile(
     r"(?i)^(?:wir suchen|we(?:.re| are) (?:hiring|looking for))\b.*?(?::| eine[n/*:]*| an?) "
@@ -80,6 +84,10 @@ NO_OPENINGS = _any(
     all_(?:our_)?(?:positions|roles)_(?:\w+_){1,2}filled
     (?:keine|\b0)_(?:\w+_){0,2}(?:\w*stellen\w*|positionen|vakanzen|jobs|jobangebote)
     alle_(?:\w+_)?(?:stellen|positionen)_(?:\w+_){0,3}besetzt"""
+)
+# "No jobs" is then said of a search, or of what may be.
+HEDGE = _any(
+    r"match\w* filter\w* search passend\w* suche suchkriterien ^if even_if ^(?:auch_)?wenn ^falls ^sollten?"
 )
 JOB_ADDRESS = re.compile(
     r"(?i)/(?:[\w-]*(?:job|stelle|position|vacanc|opening|vakanz)[\w-]*|roles?|o|j)/[^/?#]"
