@@ -17,6 +17,8 @@ FRAME = (
     "//nav|//*[@role='navigation' or @role='banner' or @role='contentinfo' or @role='dialog']"
     "|//*[self::header or self::footer or self::aside][not(ancestor::main or ancestor::article"
     " or ancestor::section or ancestor::li or ancestor::a or ancestor::details)]"
+    "[not(parent::*[name() = name(following-sibling::*[1]) and following-sibling::*[1][header or footer]"
+    " or name() = name(preceding-sibling::*[1]) and preceding-sibling::*[1][header or footer]])]"
 )
 ESCAPES = str.maketrans({" ": "%20", "(": "%28", ")": "%29", "|": "%7C"})
 

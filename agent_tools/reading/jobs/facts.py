@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from urllib.parse import urldefrag
 
-from agent_tools.reading import markup
 from agent_tools.reading.jobs import words
+from agent_tools.reading.jobs.cards import Card
 from agent_tools.reading.jobs.job import Job
 from agent_tools.reading.jobs.outline import Piece
-from agent_tools.reading.markup import Element
 
+Fact = tuple[str, str, object]  # Its field if that is known, its text, and its place in the template.
 SHORT = 70  # Characters. Anything longer is description.
 PATTERNS = {
     "salary": words.SALARY,
@@ -21,37 +19,11 @@ PATTERNS = {
 }
 
 
-@dataclass(eq=False)
-class Card:
-    title: Piece
-    pieces: list[Piece]
-    box: Element
-
-    @property
-    def rest(self) -> list[Piece]:
-        return [piece for piece in self.pieces if piece is not self.title]
-
-    def link(self, url: str) -> str:
-        links = [piece.within("a") for piece in (self.title, *self.rest)]
-        links += [] if self.box is None else self.box.xpath(".//a")
-        found = {each.get("href"): each for each in links if each is not None and each.get("href")}
-        # A link within the page only opens an accordion.
-        away = [
-            to for to in found if urldefrag(to).url != urldefrag(url).url or "/" in urldefrag(to).fragment
-        ]
-        if links[0] is not None and links[0].get("href") in away:
-            return links[0].get("href")
-        likely = (
-            to for to in away if words.JOB_ADDRESS.search(to) or words.APPLY.search(markup.words(found[to]))
-        )
-        stated = "" if self.box is None else self.box.get("data-href") or self.box.get("data-url") or ""
-        return next(likely, "") or markup.absolute(url, stated) or next(iter(away), "")
-
-
 def parts(text: str) -> list[str]:
     """The facts in a line such as `Berlin · Full-time`."""
     found = []
-    for part in re.split(r"[·•]| [|–—/-] ", text):
+    # A dash between two figures is a range.
+    for part in re.split(r"[·•|]| [–—-] (?![$€£]? ?\d)|(?<![\d€Kk]) [–—-] ", text):
         part = part.strip(" ,|–—-:")
         part = part[1:-1] if re.fullmatch(r"\([^()]*\)", part) else part
         commas = part.split(", ")
@@ -70,74 +42,93 @@ def label(text: str) -> str:
     return next((name for name, pattern in words.LABELS.items() if pattern.fullmatch(text.strip(" :"))), "")
 
 
-def jobs(url: str, cards: list[Card]) -> list[Job]:
+def is_fact(text: str) -> bool:
+    """Whether it says nothing else: `Remote` does, and `Remote Sensing` does not."""
+    if (name := field_of(text)) in ("salary", "posted"):
+        return not words.has_role(text)
+    rest = words.TYPE.sub("", words.PLACE.sub("", text))
+    return bool(name) and (
+        name == "department" or not re.search(r"\w{4}", rest) or bool(words.TOWN.fullmatch(text))
+    )
+
+
+def jobs(cards: list[Card]) -> list[Job]:
     read = {card: _facts(card) for card in cards}
     # A town that no list knows stands where the other cards have theirs.
     votes: dict[object, Counter[str]] = defaultdict(Counter)
     for name, _, slot in (fact for each in read.values() for fact in each if fact[0]):
         votes[slot][name] += 1
-    headings = {card.title.above[0] for card in cards if card.title.above}
+    groups = _groups(cards)
     found = []
     for card, facts in read.items():
         values = defaultdict(list)
         for name, text, slot in facts:
             voted = [each for each, _ in votes[slot].most_common(1) if each in ("location", "department")]
             values[name or (voted[0] if voted else "other")].append(text)
-        if card.title.above and len(headings) > 1 and _names_a_group(heading := card.title.above[0]):
-            values.setdefault(
-                "location" if words.PLACE.search(heading.text) else "department", [heading.text]
-            )
+        for heading in groups.keys() & card.title.above[:1]:
+            values.setdefault(groups[heading], [heading.text])
         stated = {name: ", ".join(list(dict.fromkeys(texts))[:4]) for name, texts in values.items()}
-        found.append(Job(_title(card.title.text)[0], link=card.link(url), **stated))
+        found.append(Job(split_title(card.title.text)[0], link=card.link, **stated))
     return found
 
 
-def _names_a_group(heading: Piece) -> bool:
-    text = heading.text
-    return (
-        heading.rank > 1
-        and len(text.split()) < 5
-        and not (words.OPENINGS.search(text) or words.NOT_A_TITLE.match(text))
+def _groups(cards: list[Card]) -> dict[Piece, str]:
+    """The headings that sort the jobs, and the field that they sort by."""
+    headings = [
+        heading
+        for heading in {heading for card in cards for heading in card.title.above[:1]}
+        if heading.rank > 1 and len(heading.text.split()) < 5
+        if not (words.OPENINGS.search(heading.text) or words.NOT_A_TITLE.match(heading.text))
+    ]
+    over = " ".join(each.text for heading in headings for each in heading.above[:1])
+    by_place = words.LABELS["location"].search(over) or any(
+        words.PLACE.search(each.text) for each in headings
     )
+    usual = "location" if by_place else "department"
+    return {
+        each: field_of(each.text) or usual for each in headings if len(headings) > 1 or is_fact(each.text)
+    }
 
 
-def _title(text: str) -> tuple[str, list[str]]:
-    """Without the facts at its end, which follow it."""
+def split_title(text: str) -> tuple[str, list[str]]:
+    """A title, and the facts at its end."""
     text = words.LEAD_IN.sub("", text)
-    for cut in re.finditer(r" [·•|–—-] |, | (?=\()", text):
-        rest = parts(text[cut.end() :])
-        sure = any(field_of(part) in ("location", "type", "salary") for part in rest[:1]) or (
-            words.GENDER.search(text[: cut.start()]) and any(map(field_of, rest))
-        )
-        if sure and not words.GENDER.search(text, cut.end()) and not words.has_role(rest[0]):
-            return text[: cut.start()], rest
+    for cut in re.finditer(r" [·•|–—-] |, | (?=\()|(?<=\)) | in ", text):
+        head, rest = text[: cut.start()], parts(text[cut.end() :].removeprefix("in "))
+        stated = [part for part in rest if is_fact(part) and field_of(part) != "department"]
+        ended = cut[0].strip() in ("·", "•", "|") or words.GENDER.search(head[-14:])
+        if stated and (ended or stated[0] == rest[0]) and not words.GENDER.search(text, cut.end()):
+            return head, rest
     return text.strip(" ,–—-:"), []
 
 
-def _facts(card: Card) -> list[tuple[str, str, object]]:
-    """Each with its field, if that is known, and its place in the template."""
-    facts: list[tuple[str, str, object]] = [
-        (field_of(part), part, n) for n, part in enumerate(_title(card.title.text)[1])
-    ]
+def _facts(card: Card) -> list[Fact]:
+    facts: list[Fact] = [(field_of(part), part, n) for n, part in enumerate(split_title(card.title.text)[1])]
     pending, describing = "", False
     seen: Counter[object] = Counter()
     for piece in card.rest:
-        if not pending and (pending := label(piece.text)) and _named_by_markup(piece) != "department":
+        if piece.text == card.title.text or (not pending and (pending := label(piece.text))):
             continue
-        describing |= bool(words.ELSEWHERE.search(piece.text) or words.DESCRIPTION.search(piece.text))
+        heads = words.ELSEWHERE.search(piece.text) or words.DESCRIPTION.search(piece.text)
+        describing |= bool(heads) or (not pending and piece.text.endswith(":"))
         for part in parts(piece.text):
-            seen[piece.shape] += 1
             name, text = _labelled(part)
             name = name or pending or _named_by_markup(piece)
-            if len(text) > SHORT or (not name and text.endswith((".", "!", ":"))):
-                describing = True
-            elif name or not (describing or words.FILLER.match(text) or text == card.title.text):
+            if len(text) > SHORT or (not name and text.endswith((".", "!")) and not is_fact(text)):
+                describing |= piece.index > card.title.index
+            elif name or (not words.FILLER.match(text) and (not describing or _sure(text))):
                 known = field_of(text)
+                seen[piece.shape] += 1
                 # One class often styles all of a line's facts.
                 name = known if known in ("type", "salary") and name != "other" else name or known
                 facts.append((name, text, (piece.shape, seen[piece.shape])))
         pending = ""
     return facts
+
+
+def _sure(text: str) -> bool:
+    """Even amid a description, where `300 €` may be a bonus."""
+    return is_fact(text) and field_of(text) in ("location", "type")
 
 
 def _labelled(part: str) -> tuple[str, str]:

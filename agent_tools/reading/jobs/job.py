@@ -1,7 +1,8 @@
 """A job, and when two are the same."""
 
 import re
-from dataclasses import dataclass, fields
+from collections import Counter
+from dataclasses import dataclass, fields, replace
 
 from agent_tools.reading.jobs.words import GENDER
 
@@ -32,14 +33,35 @@ def distinct(jobs: list[Job]) -> list[Job]:
     kept: list[Job] = []
     by_title: dict[str, list[Job]] = {}
     for job in jobs:
-        namesakes = by_title.setdefault(re.sub(r"[^\w+#]", "", GENDER.sub("", job.title)).casefold(), [])
+        namesakes = by_title.setdefault(_key(job), [])
         if first := next((each for each in namesakes if each.repeats(job)), None):
-            for field in fields(Job):
-                setattr(first, field.name, getattr(first, field.name) or getattr(job, field.name))
+            _complete(first, job)
         else:
             namesakes.append(job)
             kept.append(job)
     return kept
+
+
+def merged(known: list[Job], more: list[Job]) -> list[Job]:
+    """Two readings of a page word a job differently, so a link or title that each has once decides."""
+    more = distinct(more)
+    for key in (lambda job: _address(job.link), _key):
+        ours, theirs = Counter(map(key, known)), Counter(map(key, more))
+        same = {key(job): job for job in known if key(job) and ours[key(job)] == theirs[key(job)] == 1}
+        for job in more:
+            if key(job) in same:
+                _complete(same[key(job)], replace(job, other=""))
+        more = [job for job in more if key(job) not in same]
+    return distinct(known + more)
+
+
+def _key(job: Job) -> str:
+    return re.sub(r"[^\w+#]", "", GENDER.sub("", job.title)).casefold()
+
+
+def _complete(job: Job, other: Job) -> None:
+    for field in fields(Job):
+        setattr(job, field.name, getattr(job, field.name) or getattr(other, field.name))
 
 
 def _address(link: str) -> str:

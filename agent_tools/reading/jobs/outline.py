@@ -19,7 +19,8 @@ MENUS = re.compile(
 SILENT = "//*[contains(@class, 'sr-only') or contains(@class, 'material-') and contains(@class, 'icons')]"
 EMPHASIS = (
     "//wbr|//mark|//abbr|//sup|//font|//u|//em[not(@class)]|//i[not(@class)]"
-    "|(//h1|//h2|//h3|//h4|//h5|//a)[text()[normalize-space()]]/*[self::b or self::strong or self::span][not(@class)]"
+    "|(//h1|//h2|//h3|//h4|//h5|//a)[text()[normalize-space()]]"
+    "/*[self::b or self::strong or self::span][not(@class)]"
 )
 
 
@@ -38,6 +39,10 @@ class Piece:
         cell = self.within("td", "th")
         column = "" if cell is None else str(cell.getparent().index(cell))
         return first, column, *(each.tag for each in self.path)
+
+    @property
+    def link(self) -> str:
+        return "" if (anchor := self.within("a")) is None else anchor.get("href", "")
 
     @property
     def hidden(self) -> bool:
@@ -76,16 +81,22 @@ class Outline:
         if self.pieces and words.GENDER.match(text):
             self.pieces[-1].text += f" {text}"
         else:
-            rank = next((RANKS[each.tag] for each in path if each.tag in RANKS), PLAIN)
+            rank = next(filter(None, map(_rank, path)), PLAIN)
             self.pieces.append(Piece(len(self.pieces), text, path.copy(), rank))
 
     def _place_under_headings(self) -> None:
-        above: list[tuple[Piece, int]] = []
+        above: list[tuple[Piece, float, int]] = []  # With each one's rank and end.
         for piece in self.pieces:
-            above = [(each, end) for each, end in above if each.rank < piece.rank and piece.index < end]
-            piece.above = [each for each, _ in above]
+            above = [each for each in above if each[1] < piece.rank and piece.index < each[2]]
+            piece.above = [each[0] for each in above]
             if piece.rank < PLAIN:
-                above.insert(0, (piece, self._reach(piece)))
+                above.insert(0, (piece, piece.rank, self._reach(piece)))
+            elif not piece.link and (piece.text.endswith(":") or len(piece.text.split()) < 5):
+                # Plain text that does a heading's work.
+                if words.OPENINGS.search(piece.text) and not words.COUNT.search(piece.text):
+                    above.insert(0, (piece, 2.5, self._reach(piece)))
+                elif words.DESCRIPTION.search(piece.text):
+                    above.insert(0, (piece, 6.5, self._reach(piece)))
 
     def _reach(self, heading: Piece) -> int:
         """To the end of its card, or of its section unless that holds little but the heading."""
@@ -97,6 +108,11 @@ class Outline:
             if (card and len(span) > 1) or (box.tag in ("section", "aside") and len(span) > 3):
                 return span.stop
         return len(self.pieces)
+
+
+def _rank(element: Element) -> int | None:
+    stated = f"h{element.get('aria-level', 2)}" if element.get("role") == "heading" else element.tag
+    return RANKS.get(stated)
 
 
 def _strip(tree: Element) -> None:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from agent_tools.reading import Unreadable, documents, markup
 from agent_tools.reading.jobs import leads, postings, structure, words
-from agent_tools.reading.jobs.job import Job, distinct
+from agent_tools.reading.jobs.job import Job, merged
 from agent_tools.reading.jobs.outline import Outline
 
 
@@ -44,15 +44,13 @@ def examine(url: str, content_type: str, body: bytes) -> Findings:
     markup.drop(tree, "//*[contains(@itemtype, 'JobPosting')][.//*[@itemprop='title']]")
     page = Outline(tree)
     # Sites often mark up only some of their jobs, or leave out the links.
-    stated = {job.link: job for jobs in sources.values() for job in jobs if job.link}
-    sources["page structure"] = seen = structure.jobs(url, page)
-    seen[:] = [job for job in seen if job.link not in stated]
+    sources["page structure"] = structure.jobs(url, page)
     jobs: list[Job] = []
     methods = []
     for method, more in sources.items():
-        if len(merged := distinct(jobs + more)) > len(jobs):
+        if len(both := merged(jobs, more)) > len(jobs):
             methods.append(method)
-        jobs = merged
+        jobs = both
     if not jobs:
         onward += [f"May have the list: {each}" for each in others]
     return Findings(jobs, methods, _why_none(url, page, scripted), onward)

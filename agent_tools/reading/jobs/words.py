@@ -13,6 +13,7 @@ GENDER = re.compile(
     r"|\((?:all genders?|alle geschlechter|gn\*?|mwd|wmd|a\*?|d-[mw]-[mw]|[mw]-[mw]-d)\)",
     re.I,
 )
+GENDERED = re.compile(r"\w{3}(?:[*:_]|/-?)(?:in|r)\b")
 ENGLISH_ROLE = _any(
     r"""engineer developer programmer architect designer manager director analyst scientist researcher
     specialist consultant coordinator administrator assistant associate officer executive representative
@@ -22,7 +23,7 @@ ENGLISH_ROLE = _any(
     strategist planner buyer advis[eo]r supervisor lead leader intern internship apprentice trainee fellow
     postdoc chef cook baker barista bartender server cashier clerk receptionist cleaner worker agent advocate
     tester owner president generalist installer inspector surveyor librarian secretary foreman \w{3,}ologist
-    \w{2,}keeper head_of vp cto cfo coo sre"""
+    \w{2,}keeper head_of chief vp cto cfo coo sre"""
 )
 # German builds its titles by compounding, so these are the ends of words.
 GERMAN_ROLE = _any(
@@ -31,14 +32,15 @@ GERMAN_ROLE = _any(
     monteur konstrukteur disponent planer prüfer betreuer redakteur therapeut student praktikant laborant
     führer schlosser tischler bäcker lehrer kellner lagerist jurist doktorand kraft kaufmann kauffrau
     kaufleute arzt ärztin angestellter? pädagoge? beauftragter? koch köchin aushilfe praktikum azubi
-    auszubildender? ausbildung_(?:zu[mr]|als) duales_studium \w(?:[*:]|/-?)in""",
+    auszubildender? ausbildung_(?:zu[mr]|als) duales_studium professur""",
     before="",
     after=r"(?:in)?\b",
 )
 OPENINGS = _any(
     r"""(?:open|current|available|latest|all|our)_(?:job_)?(?:positions?|roles?|jobs|opportunities) openings
-    vacanc(?:y|ies) job_(?:listings|offers|board|opportunities) (?:we(?:.re|_are)|now)_(?:hiring|looking_for)
-    positions_available ^jobs$ offenen?_(?:stellen|positionen|jobs)
+    vacanc(?:y|ies) job_(?:listings|offers|board|opportunities)
+    (?:we(?:.re|_are)|now|currently)_(?:hiring|looking_for) positions_available ^jobs\b
+    following_(?:positions|roles) offenen?_(?:stellen|positionen|jobs)
     (?:aktuelle|freie|alle|unsere)n?_(?:stellen|jobs)
     stellen(?:angebote?|ausschreibungen|anzeigen|markt|börse) job(?:angebote|börse) vakanzen wir_suchen
     suchen_wir wir_stellen_ein ausbildungsplätze"""
@@ -50,13 +52,19 @@ ELSEWHERE = _any(
     (?:hiring|application|interview)_process how_(?:we_hire|to_apply) team.members? contact requirements
     responsibilities qualifications (?:recently_)?filled closed past_(?:positions|roles|openings) vorteile
     wir_bieten bieten_wir warum werte neuigkeiten aktuelles magazin stimmen einblicke unser_team \w*prozess
-    ansprech\w+ kontakt (?:deine|ihre)_aufgaben (?:dein|ihr)_profil anforderungen besetzte?"""
+    ansprech\w+ kontakt (?:deine|ihre)_aufgaben (?:dein|ihr)_profil anforderungen besetzte? filter\w*
+    erwartet_(?:dich|sie)"""
 )
 DESCRIPTION = _any(
     r"""requirements responsibilities qualifications what_you about_you you_(?:have|bring) aufgaben\w* profil
     anforderungen qualifikation\w* voraussetzungen bring\w+_(?:du|sie)_mit mitbring\w+"""
 )
-NOT_JOBS_CLASS = _any(r"benefits? perks? blog news testimonials? quotes? faqs? author team-members? staff")
+NOT_JOBS_CLASS = _any(r"benefits? perks? testimonials? quotes? faqs? author team-members? staff person")
+NEWS_CLASS = _any(r"blog news")  # Under a heading such as "Vacancies", a news list holds jobs.
+# What a department's card or a filter says, and no job does.
+COUNT = re.compile(
+    r"(?i)\b\d+ (?:open |offene )?(?:jobs?|roles?|positions?|openings?|stellen?)\b|\(\d{1,3}\)$"
+)
 LEAD_IN = re.compile(
     r"(?i)^(?:wir suchen|we(?:.re| are) (?:hiring|looking for))\b.*?(?::| eine[n/*:]*| an?) "
 )
@@ -74,13 +82,13 @@ UNSOLICITED = _any(
 )
 APPLY = _any(r"apply \w*bewerb\w+ view_(?:job|role|position) zur_stelle\w* stellen(?:anzeige|beschreibung)")
 FILLER = _any(
-    r"""apply view see read learn more details? new neu featured top share save jetzt mehr zu[mr] bewerben
-    ansehen weiterlesen download pdf""",
+    r"""apply view see read learn more details? (?:new|neu|featured|top)$ share save jetzt mehr zu[mr]
+    bewerben ansehen weiterlesen download pdf""",
     before=r"^\W*",
 )
 NO_OPENINGS = _any(
     r"""(?:no|not_have_any|n.t_have_any|n.t_any|\b0)_(?:\w+_){0,2}(?:openings|vacancies|positions|roles|jobs)
-    (?:not|n.t)_(?:currently_|actively_)?(?:hiring|recruiting)
+    nothing_(?:open|available) (?:not|n.t)_(?:currently_|actively_)?(?:hiring|recruiting)
     all_(?:our_)?(?:positions|roles)_(?:\w+_){1,2}filled
     (?:keine|\b0)_(?:\w+_){0,2}(?:\w*stellen\w*|positionen|vakanzen|jobs|jobangebote)
     alle_(?:\w+_)?(?:stellen|positionen)_(?:\w+_){0,3}besetzt"""
@@ -90,7 +98,7 @@ HEDGE = _any(
     r"match\w* filter\w* search passend\w* suche suchkriterien ^if even_if ^(?:auch_)?wenn ^falls ^sollten?"
 )
 JOB_ADDRESS = re.compile(
-    r"(?i)/(?:[\w-]*(?:job|stelle|position|vacanc|opening|vakanz)[\w-]*|roles?|o|j)/[^/?#]"
+    r"(?i)/(?:[\w-]*(?:job|stelle|position|vacanc|opening|vakanz|ausschreibung)[\w-]*|roles?|o|j)/[^/?#]"
     r"|[?&](?:gh_jid|job_?id|jid|stelle\w*)=|//(?:jobs|apply)\.[^/]+/[^/]+/."
 )
 OTHER_ADDRESS = re.compile(r"(?i)/(?:blog|news|press|presse|magazin\w*|stor(?:y|ies)|events?|aktuelles)/.")
@@ -117,9 +125,10 @@ PLACE = _any(
     mannheim augsburg kiel freiburg aachen mainz kassel ulm wien vienna graz linz salzburg zürich zurich basel
     bern london manchester edinburgh bristol leeds dublin paris amsterdam madrid barcelona lisbon stockholm
     copenhagen warsaw new_york san_francisco los_angeles seattle boston chicago austin denver toronto
-    vancouver sydney melbourne singapore tokyo bangalore (?-i:[a-z],_[A-Z]{2}$) (?-i:\d{5}_[A-ZÄÖÜ]\w+)""",
-    before=r"(?:\b|(?=[a-z],))",
+    vancouver sydney melbourne singapore tokyo bangalore (?-i:[A-Z][a-z]+,_[A-Z]{2}$)
+    (?-i:\d{5}_[A-ZÄÖÜ]\w+)"""
 )
+TOWN = re.compile(r"[A-Z][\w .]{2,20}, [A-Z]{2}|\d{5} [\w .-]+|\w+ (?:am|an der|im) \w+")
 DEPARTMENT = _any(
     r"""engineering product design marketing sales finance legal operations people hr it data research support
     customer_(?:success|service|support) security vertrieb entwicklung produktion verwaltung logistik einkauf
@@ -129,19 +138,23 @@ DEPARTMENT = _any(
 )
 # What a label, a column's head or a class name calls each field.
 LABELS = {
-    "location": _any(r"locations? city office where (?:stand|arbeits|einsatz|dienst)?orte? stadt region"),
+    "location": _any(
+        r"locations? based(?:_in)? city office where (?:stand|arbeits|einsatz|dienst)?orte? stadt region"
+    ),
     "type": _any(
         r"""(?:employment|job|contract|work)?.?type employment commitment contract schedule hours art umfang
     pensum arbeitszeit (?:anstellung|beschäftigung|vertrag)(?:sart)?"""
     ),
-    "department": _any(r"departments? dept team category division abteilung (?:fach)?bereich kategorie"),
+    "department": _any(
+        r"departments? dept einrichtung team category division abteilung (?:fach)?bereich kategorie"
+    ),
     "company": _any(r"company employer unternehmen arbeitgeber firma"),
     "closes": _any(r"closes closing(?:_date)? deadline apply_by bewerbungs(?:frist|schluss) frist"),
     "other": _any(r"start(?:_date|datum)? beginn eintritt\w* ab"),
     "posted": _any(r"(?:date_)?posted(?:_on)? published date datum veröffentlicht(?:_am)? online_seit"),
-    "salary": _any(r"salary pay compensation gehalt vergütung"),
+    "salary": _any(r"salary pay compensation gehalt vergütung entgelt(?:gruppe)?"),
 }
 
 
 def has_role(text: str) -> bool:
-    return bool(ENGLISH_ROLE.search(text) or GERMAN_ROLE.search(text))
+    return bool(ENGLISH_ROLE.search(text) or GERMAN_ROLE.search(text) or GENDERED.search(text))
