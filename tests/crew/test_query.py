@@ -17,6 +17,7 @@ SAVED_AS = {
     "03.02.2025;50667;NA;-9,99 €\r\n;;;\r\n",
     "american": 'Day,Postcode,City,Net price\n1/15/25,01067,Köln,"$1,234.50"\n2/3/25,50667,NA,($9.99)\n',
     "title and total": f"Sales,,,\n\n{PLAIN}Total,,,1224.51\n",
+    "named months": PLAIN.replace("2025-01-15", '"January 15, 2025"').replace("2025-02-03", "3 Feb 2025"),
     "full width": PLAIN.replace("1234.5", "１２３４．５"),
     "two kinds of date": PLAIN.replace("2025-01-15", "15/01/2025"),
 }
@@ -117,12 +118,12 @@ def test_the_whole_result_is_saved_and_text_stays_text(ask, tmp_path):
 def test_a_file_that_cannot_be_used_is_told_why(query, tmp_path):
     write(tmp_path / "old.csv", PLAIN.encode("cp1252"))
     write(tmp_path / "fake.xlsx", PLAIN)
-    os.truncate(write(tmp_path / "big.csv", ""), 201 * 2**20)
+    os.truncate(write(tmp_path / "big.csv", ""), 101 * 2**20)
     os.mkfifo(tmp_path / "pipe.csv")
     causes = {
         "old.csv": "--encoding cp1252",
         "fake.xlsx": "as a workbook",
-        "big.csv": "limit of 200 MB",
+        "big.csv": "limit of 100 MB",
         "pipe.csv": "not a regular file",
         "gone.csv": "No such file",
     }

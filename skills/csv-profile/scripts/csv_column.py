@@ -40,7 +40,8 @@ Reading = tuple[str, str]  # A type and a way of writing it, such as ("number", 
 @lru_cache(maxsize=65536)
 def readings(text: str) -> dict[Reading, Any]:
     """Every way in which the text can be read, with its value in each."""
-    text = text.translate(NARROW)
+    if not text.isascii():
+        text = text.translate(NARROW)
     if plain_number := PLAIN_NUMBER.fullmatch(text):
         value = Decimal(text)
         return {("number", "point"): value} | ({} if plain_number[1] else {("number", "comma"): value})

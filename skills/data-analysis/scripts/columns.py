@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import UTC, time
+from functools import lru_cache
 from typing import Any
 
 from csv_column import MAX_TYPED_LENGTH, PLACEHOLDERS, readings
@@ -15,6 +16,10 @@ OPTIONS = {"number": "--decimal point or --decimal comma", "date": "--dates dmy 
 # Postcodes, phone numbers, and identifiers with more digits than a number keeps.
 CODE = re.compile(r"0\d+|\+\d{9,}|\d{16,}")
 UNIT = re.compile(r"[$€£¥%]")
+# The usual cases, taken first for speed: a plain number, and words that cannot be a date such as "May 1".
+PLAIN = re.compile(r"-?(?:0|[1-9]\d*)(?:([.,])(?:\d\d?|\d{4,}))?")
+WORDS = re.compile(r"(?![a-z]{3,} \d)[a-z]", re.IGNORECASE)
+STYLES_BY_MARK = {None: STYLES["number"], ".": ("point",), ",": ("comma",)}
 EXAMPLES = 3
 
 
@@ -22,11 +27,25 @@ def meanings(text: str) -> dict[str, Any]:
     """The text's value in each style of writing numbers or dates that it fits."""
     if isinstance(text, Fraction):
         return dict.fromkeys(STYLES["number"], float(text))
+    if len(text) > MAX_TYPED_LENGTH or WORDS.match(text):
+        return {}
+    if plain := PLAIN.fullmatch(text):
+        return dict.fromkeys(STYLES_BY_MARK[plain[1]], float(text.replace(",", ".")))
     found = {}
-    for (kind, style), value in (readings(text) if len(text) <= MAX_TYPED_LENGTH else {}).items():
+    for (kind, style), value in readings(text).items():
         if kind in STYLES:
             found |= dict.fromkeys(STYLES["date"] if style == "ymd" else [style], value)
     return found
+
+
+@lru_cache(maxsize=65536, typed=True)
+def _converted(text: str, style: str, with_time: bool) -> str | float | None:
+    if (value := meanings(text).get(style)) is None:
+        return None
+    if style in STYLES["number"]:
+        return float(value)
+    moment = value.astimezone(UTC).replace(tzinfo=None)
+    return moment.isoformat(" ") if with_time else moment.date().isoformat()
 
 
 class Column:
@@ -45,8 +64,8 @@ class Column:
         self._units: set[str] = set()
         self._has_codes = self._has_fractions = self._has_times = self._has_zones = False
 
-    def study(self, cells: Iterable[str]) -> None:
-        for (text, _), count in Counter((cell, type(cell)) for cell in cells).items():
+    def study(self, cells: Sequence[str]) -> None:
+        for (text, _), count in Counter(zip(cells, map(type, cells), strict=True)).items():
             if text and len(self.examples) < EXAMPLES and text not in self.examples:
                 self.examples.append(text)
             if not text or text.lower() in PLACEHOLDERS:
@@ -65,7 +84,7 @@ class Column:
                 self._has_times |= moment.time() != time()
                 self._has_zones |= bool(moment.utcoffset())
             else:
-                self._has_fractions |= all(value != int(value) for value in found.values())
+                self._has_fractions = self._has_fractions or all(n != int(n) for n in found.values())
                 self._units.update(UNIT.findall(text))
 
     @property
@@ -105,15 +124,10 @@ class Column:
     def value(self, line: int, text: str) -> str | float | None:
         if not (text and self.style):
             return str(text) or None
-        value = meanings(text).get(self.style)
-        if value is None:
-            if text.lower() not in PLACEHOLDERS:
-                self.misfits.add(line)
-            return None
-        if self.kind == "number":
-            return float(value)
-        moment = value.astimezone(UTC).replace(tzinfo=None)
-        return moment.isoformat(" ") if self._has_times or self._has_zones else moment.date().isoformat()
+        value = _converted(text, self.style, self._has_times or self._has_zones)
+        if value is None and text.lower() not in PLACEHOLDERS:
+            self.misfits.add(line)
+        return value
 
     def notes(self) -> list[str]:
         notes = [self.doubt] if self.doubt else []

@@ -12,7 +12,7 @@ from typing import Any
 from csv_table import BadFile, Row, Table, find_table, read_table
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-MAX_CSV_MB, MAX_WORKBOOK_MB = 200, 20
+MAX_CSV_MB, MAX_WORKBOOK_MB = 100, 20
 
 
 class Fraction(str):
