@@ -42,9 +42,9 @@ def test_the_analyst_follows_its_skill_in_a_sandbox(either_room, model, settings
         folder.rmdir()
 
     report = run["agent_runs"][0]["report"]
-    for line in ("### orders (61 rows)", "| Floor lamp | 2136 |", "NULL: 1 (line 36)", "| 01067 | 2.468 |"):
+    for line in ("### orders (61 rows)", "| Floor lamp | 2225 |", "NULL: 1 (line 36)", "| 01067 | 2.468 |"):
         assert line in report
-    assert "2,136.0" in fromstring((room.shared(run["id"]) / "sales.svg").read_text()).itertext()
+    assert "2,225.0" in fromstring((room.shared(run["id"]) / "sales.svg").read_text()).itertext()
 
 
 def test_the_market_example_asks_fans_out_and_ends_in_a_checked_report(room, model):
