@@ -35,6 +35,7 @@ def test_it_streams_proposes_and_explains_a_failure(room, room_page, default_mod
         Reply("Confirm it above."),
         use("platform_query", what="run", id=failed),
         Reply(f"A file is missing in [run {failed}](/runs/{failed}/)."),
+        Reply("Any time."),
     ]
     requests = []
     room.model.script = lambda request: requests.append(request) or lines[len(requests) - 1]
@@ -75,6 +76,8 @@ def test_it_streams_proposes_and_explains_a_failure(room, room_page, default_mod
     expect(page.locator("main .message").last.get_by_role("link")).to_have_text(f"run {failed}")
     assert f"On the board of run {failed}" in heard(requests[3])[0]
     assert "no-such-orders.csv: No such file" in heard(requests[4])[0]
+    say(page, "Thanks")
+    expect(page.locator("main .message").last).to_contain_text("Any time.")
     assert room.api(f"runs/{failed}")["status"] == "failed"
     screenshots(page, "talk-on-a-run")
 

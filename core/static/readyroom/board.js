@@ -102,7 +102,8 @@ export class Board {
       message.classList.toggle("asking", this.state.questions.includes(number));
       message.classList.toggle("undecided", this.state.proposals.includes(number));
     }
-    const question = this.part("asking");
+    // "Thanks" after the assistant's answer must not go to the coordinator, and so open the run again.
+    const question = this.part("asking") ?? this.list.querySelector(".answer:last-child");
     this.composer.suggest(question && numberOf(question), question?.dataset.sender);
   }
 

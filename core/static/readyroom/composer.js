@@ -64,7 +64,7 @@ export class Composer {
     const { reply } = this.draft;
     this.form.querySelector(".replying").hidden = !reply;
     this.form.querySelector(".replying b").textContent = reply?.sender ?? "";
-    this.field.placeholder = reply ? "Your answer" : (this.hint ?? "");
+    this.field.placeholder = reply ? "Your reply" : (this.hint ?? "");
   }
 
   async send() {
