@@ -16,6 +16,8 @@ from core.admin import (
     accounts,
     briefings,
     conversations,
+    deliverables,
+    deliveries,
     egress,
     mcp_servers,
     memory,
@@ -23,6 +25,7 @@ from core.admin import (
     runs,
     schedule_readings,
     schedules,
+    triggers,
 )
 from core.board.models import Message, ReadMark
 from core.briefings.models import Briefing, BriefingVersion
@@ -77,6 +80,16 @@ site.register(Host, records.HostAdmin)
 site.register(ModelSource, records.ModelSourceAdmin)
 site.register(DefaultModel, records.DefaultModelAdmin)
 site.register(LogEntry, records.LogEntryAdmin)
-for feature in (conversations, egress, mcp_servers, memory, schedule_readings, schedules):
+for feature in (
+    deliverables,
+    triggers,
+    deliveries,
+    conversations,
+    egress,
+    mcp_servers,
+    memory,
+    schedule_readings,
+    schedules,
+):
     for model, page in feature.PAGES.items():
         site.register(model, page)

@@ -5,6 +5,7 @@ from core.api import (
     briefings,
     catalog,
     conversations,
+    deliveries,
     files,
     mcp_servers,
     memory,
@@ -12,9 +13,12 @@ from core.api import (
     runs,
     schedule_preview,
     schedules,
+    triggers,
 )
 
 FEATURES = (
+    triggers,
+    deliveries,
     accounts,
     briefings,
     catalog,

@@ -18,5 +18,7 @@ urlpatterns = [
     path("", include("core.web.overview.urls")),
     path("", include("core.web.runs.urls")),
     path("", include("core.web.schedules.urls")),
+    path("", include("core.web.deliveries.urls")),
+    path("", include("core.web.triggers.urls")),
     path("settings/mcp/", include("core.web.accounts.mcp_pages")),
 ]

@@ -1,0 +1,2 @@
+def add(owner, briefing, run, text):
+    pass
