@@ -34,6 +34,7 @@ class Rule(Value):
     once: tuple[AwareDatetime, ...] = ()
     starts: AwareDatetime | None = None
     ends: AwareDatetime | None = None
+    notes: tuple[str, ...] = ()  # What was assumed, to be shown with it.
 
     def after(self, moment: datetime) -> Iterator[datetime]:
         """The slots later than `moment`, in order, each with the offset that the zone has then."""
@@ -47,7 +48,8 @@ class Rule(Value):
             clauses.append(describing.cron(self.cron))
         if self.once:
             clauses.append(describing.once(self.once, zone))
-        return describing.sentence(clauses, self.starts, self.ends, zone)
+        sentence = describing.sentence(clauses, self.starts, self.ends, zone)
+        return f"{sentence}. {' '.join(self.notes)}" if self.notes else sentence
 
     def shortest_gap(self, moment: datetime) -> timedelta | None:
         """Between two slots to come, or None if there are not two. Changes of the clock are left out of it,

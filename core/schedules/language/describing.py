@@ -39,9 +39,7 @@ def zone_name(zone: str) -> str:
 def cron(expression: str) -> str:
     fields = CronSim(expression, datetime.min)
     text = fields.explain()
-    if not fields.day_and:
-        return text + ", whichever comes"
-    return text if "*" in expression.split()[2:5:2] else text + ", only where both hold"
+    return text if fields.day_and else f"{text}, on either kind of day"
 
 
 def once(moments: Sequence[datetime], zone: ZoneInfo) -> str:
@@ -116,10 +114,18 @@ def _days(days: Days, bare: bool = False) -> str:
         f"every {'other' if days.every == 2 else ordinal(days.every)} {days.unit}" if days.every > 1 else ""
     )
     weekdays = _runs(days.weekdays, DAY_NAMES.__getitem__) if days.weekdays not in ((), WEEK) else ""
-    if days.nth:
+    if (
+        len(days.nth) == len(days.months) == 1
+        and days.nth[0].among == WEEK
+        and days.nth[0].n > 0
+        and not weekdays
+    ):
+        date_ = f"{days.nth[0].n} {months}"
+        words = [f"on {date_}" if bare else f"{turn or 'every year'} on {date_}"]
+    elif days.nth:
         own = turn if days.unit == days.within else ""
         of_months = months if days.within == "month" and not own else ""
-        words = [f"on the {_nth(days.nth)} of {own or of_months or 'every ' + days.within}"]
+        words = [f"on the {places(days.nth)} of {own or of_months or 'every ' + days.within}"]
         words += [f"in {months}" if months and not of_months else "", "" if own else turn]
         words.append(f"if that is a {_runs(days.weekdays, DAY_NAMES.__getitem__, 'or')}" if weekdays else "")
     else:
@@ -145,7 +151,7 @@ def _span(ends: list[str]) -> str:
     return f"on {ends[0]}" if ends[0] == ends[1] else f"from {ends[0]} to {ends[1]}"
 
 
-def _nth(nth: Sequence[Nth]) -> str:
+def places(nth: Sequence[Nth]) -> str:
     def place(n: int) -> str:
         return ordinal(n) if n > 0 else "last" if n == -1 else f"{ordinal(-n)} to last"
 
@@ -153,8 +159,8 @@ def _nth(nth: Sequence[Nth]) -> str:
     for among, same in groupby(sorted(nth, key=lambda one: one.among), lambda one: one.among):
         numbers = [one.n for one in same]
         kind = KINDS.get(among) or _runs(among, DAY_NAMES.__getitem__, "or")
-        places = _runs(numbers, place)
-        said.append(places if among == WEEK and min(numbers) > 0 else f"{places} {kind}")
+        which = _runs(numbers, place)
+        said.append(which if among == WEEK and min(numbers) > 0 else f"{which} {kind}")
     return " and the ".join(said)
 
 
