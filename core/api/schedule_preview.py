@@ -29,9 +29,14 @@ class AsWritten(serializers.DateTimeField):
 class ScheduleText(serializers.Serializer[Any]):
     text = serializers.CharField(help_text="Such as `every weekday at 9am`, or a cron expression.")
     timezone = serializers.CharField(
-        required=False, allow_blank=True, allow_null=True, help_text="Unless the text names one. Default: your profile's."
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="Unless the text names one. Default: your profile's.",
     )
-    after = AsWritten(required=False, allow_null=True, help_text="Read it as if it were this time. Default: now.")
+    after = AsWritten(
+        required=False, allow_null=True, help_text="Read it as if it were this time. Default: now."
+    )
     count = serializers.IntegerField(default=5, min_value=1, max_value=MAX_COUNT)
 
     def validate_after(self, after: datetime | None) -> datetime | None:
@@ -50,7 +55,7 @@ class ScheduleReadBack(serializers.Serializer[Any]):
 class SchedulePreview(viewsets.ViewSet):
     @extend_schema(request=ScheduleText, responses={200: ScheduleReadBack})
     def create(self, request: Request) -> Response:
-        """Reads a schedule back, with its next times. Text that takes a model must be previewed to be saved."""
+        """Reads a schedule back, with its next times. What a model reads must be previewed to be saved."""
         user, given = caller(request), checked(ScheduleText, request.data)
         zone = zones.known(given.get("timezone") or user.time_zone or "UTC")
         after = given.get("after") or clock.now()

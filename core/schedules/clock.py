@@ -1,4 +1,4 @@
-"""Turns times on a wall clock into moments (seconds since 1970), also on the days when the clock is changed."""
+"""Turns times on a wall clock into moments (seconds since 1970), also on days when the clock changes."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -37,8 +37,10 @@ def shown(second: int, zone: tzinfo) -> datetime:
     return local.replace(tzinfo=timezone(local.utcoffset() or timedelta(), local.tzname() or ""), fold=0)
 
 
-def _jump(seconds: range, zone: tzinfo) -> int:
-    def offset(second: int) -> timedelta | None:
-        return datetime.fromtimestamp(second, zone).utcoffset()
+def offset(second: int, zone: tzinfo) -> timedelta | None:
+    return datetime.fromtimestamp(second, zone).utcoffset()
 
-    return seconds[bisect_left(seconds, True, key=lambda second: offset(second) != offset(seconds[0]))]
+
+def _jump(seconds: range, zone: tzinfo) -> int:
+    before = offset(seconds[0], zone)
+    return seconds[bisect_left(seconds, True, key=lambda second: offset(second, zone) != before)]

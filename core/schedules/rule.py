@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime, timedelta, timezone, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from itertools import pairwise, takewhile
 from zoneinfo import ZoneInfo
 
@@ -52,18 +52,19 @@ class Rule(Value):
         return f"{sentence}. {' '.join(self.notes)}" if self.notes else sentence
 
     def shortest_gap(self, moment: datetime) -> timedelta | None:
-        """Between two slots to come, or None if there are not two. Changes of the clock are left out of it,
-        so that a daily schedule has a gap of a day, not of 23 hours."""
-        steady = timezone(moment.astimezone(ZoneInfo(self.zone)).utcoffset() or timedelta())
-        shortest, horizon = math.inf, moment.timestamp() + GAP_SECONDS
-        if self.starts:
-            horizon = max(horizon, self.starts.timestamp() + GAP_SECONDS)
-        zone = ZoneInfo(self.zone) if self.ends and self.ends - moment < timedelta(days=3) else steady
+        """Between two slots to come, or None if there are not two.
+
+        A gap that a change of the clock touches counts only if there is no other: daily is 24 hours.
+        """
+        zone, gaps = ZoneInfo(self.zone), [math.inf, math.inf]
+        horizon = max(moment.timestamp(), (self.starts or moment).timestamp()) + GAP_SECONDS
         for count, (one, other) in enumerate(pairwise(self._seconds(moment, zone))):
-            shortest = min(shortest, other - one)
-            if shortest <= 60 or (other > horizon and count > GAP_SLOTS):
+            if other - one < gaps[0]:
+                touched = clock.offset(one - 1, zone) != clock.offset(other, zone)
+                gaps[touched] = min(gaps[touched], other - one)
+            if gaps[0] <= 60 or (other > horizon and count > GAP_SLOTS):
                 break
-        return None if shortest == math.inf else timedelta(seconds=shortest)
+        return next((timedelta(seconds=gap) for gap in gaps if gap < math.inf), None)
 
     def _seconds(self, moment: datetime, zone: tzinfo) -> Iterator[int]:
         latest = max(moment.timestamp(), self.starts.timestamp() - 1 if self.starts else -math.inf)

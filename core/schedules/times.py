@@ -55,7 +55,7 @@ Times = At | Steps | Pulse
 
 
 class CronTimes:
-    """cronsim finds the days. It would fire `0 */2` twice in a repeated hour, so the times are placed here."""
+    """cronsim finds the days. It would fire `0 */2` twice in a repeated hour, so times are placed here."""
 
     def __init__(self, expression: str) -> None:
         fields = CronSim(expression, datetime.min)

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from core.accounts.models import User
 from core.lib.errors import Refused
-
 from core.schedules.readings import ScheduleReading
 from core.schedules.rule import Rule
 

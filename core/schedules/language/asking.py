@@ -24,6 +24,7 @@ from core.schedules.readings import ScheduleReading
 SECONDS = 20
 TRIES = 2
 MAX_PROBLEM = 300
+THREAD = "schedule-reading"
 PROMPT = Path(__file__).with_name("prompt.md")
 
 
@@ -90,7 +91,7 @@ def _in_thread(work: Callable[[], tuple[str, str]]) -> Future[tuple[str, str]]:
         except Exception as error:  # noqa: BLE001 - raised again by whoever waits
             future.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[run], name=THREAD, daemon=True).start()
     return future
 
 

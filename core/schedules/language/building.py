@@ -81,15 +81,9 @@ def _with(rule: Rule, parts: list[Part], setting: Setting) -> Rule:
         raise Refused("This never fires: all of its times are left out.")
     once, repeating = set(), []
     for part in parts:
-        span = part.days.dates
-        if (
-            span
-            and span[0] == span[1]
-            and isinstance(part.times, At)
-            and part.days.has(span[0])
-            and not part.skip
-        ):
-            once |= {clock.moment(span[0], minute, setting.zone) for minute in part.times.at}
+        days = list(islice(part.days.since(*part.days.dates), 2)) if part.days.dates else []
+        if len(days) == 1 and isinstance(part.times, At) and part.days.every == 1 and not part.skip:
+            once |= {clock.moment(days[0], minute, setting.zone) for minute in part.times.at}
         else:
             repeating.append(_anchored(part, rule, setting))
     if past := sorted(moment for moment in once if moment <= setting.now):
@@ -134,10 +128,8 @@ def _check_count(rule: Rule, count: Count, setting: Setting) -> None:
     slots = Counter(map(period, islice(rule.after(setting.now), 8 * count.times + 8)))
     usual = Counter(slots.values()).most_common(1)
     if usual and usual[0][0] != count.times:
-        what = "times" if count.unit in ("day", "hour") else "days"
-        raise Refused(
-            f"{quoted([count])} does not agree with the rest. Name the {what}, {count.times} in all."
-        )
+        what = ("time" if count.unit in ("day", "hour") else "day") + "s" * (count.times > 1)
+        raise Refused(f"{quoted([count])} needs {count.times} {what} to be named, and no more.")
 
 
 def _limited(rule: Rule, facts: list[Fact], setting: Setting) -> Rule:

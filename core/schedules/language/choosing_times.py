@@ -80,7 +80,9 @@ def _repeated(facts: list[Fact], setting: Setting) -> list[Times]:
     step = next((fact.minutes for fact in only(Interval, facts)), 60)
     past = {minute for fact in only(Past, facts) for minute in fact.minutes}
     times = only(Clock, facts)
-    if step <= 60 and all(clock.words.isdigit() and clock.hour < 60 and not clock.minute for clock in times):
+    if step == 60 and all(
+        clock.words.isdigit() and clock.hour in range(0, 60, 5) and not clock.minute for clock in times
+    ):
         past |= {clock.hour for clock in times}  # Hourly at 15.
     elif times:
         raise NotUnderstood(f"{quoted(only(Interval, facts) + times)} do not go together. Try “from … to …”.")

@@ -57,6 +57,8 @@ def _sentence(facts: list[Fact], setting: Setting) -> list[Part]:
     )
     clauses = _clauses(facts)
     _check_reach(clauses)
+    if len(clauses) == 1:
+        _note_repeats(facts, setting)
     parts, interval = [], []
     for clause in clauses:
         interval = only(Interval, clause) or interval
@@ -152,9 +154,8 @@ def _days(clause: list[Fact], setting: Setting) -> list[Days]:
             raise NotUnderstood(f"{quoted(only(DayFact, clause))} do not go together. {APART}")
         groups = [clause]
     _check_reach(groups)
-    _note_repeats(clause, setting)
     ons, periods = only(On, clause), only(Period, clause)
-    if any(period.unit in ("quarter", "year") for period in periods) or len(ons) > 1 and periods:
+    if any(period.unit in ("quarter", "year") for period in periods) or (len(ons) > 1 and periods):
         yearly = not all(period.unit == "day" for period in periods)
     else:  # Every 1 March, but not every hour on 1 March.
         yearly = any(isinstance(a, Every) and a.words == "every" and b in ons for a, b in pairwise(clause))

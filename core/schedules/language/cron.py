@@ -66,7 +66,7 @@ def _checked(fields: list[str]) -> str:
     for place, (name, allowed) in enumerate(FIELDS.items()):
         if not _valid([field if other == place else "*" for other, field in enumerate(fields)]):
             raise Refused(
-                f"“{fields[place]}” is not a {name} in cron. That field takes {allowed}, and a range goes upward."
+                f"“{fields[place]}” is not a {name} in cron. It takes {allowed}, and ranges go upward."
             )
     for field, size, unit in zip(fields, (60, 24), ("minutes", "hours"), strict=False):
         if (step := re.search(r"/(\d+)", field)) and int(step[1]) > size:

@@ -147,7 +147,8 @@ TERMS: tuple[Term, ...] = (
     (rf"(?:every )?(?P<every>other|\d+(?= {WEEKDAY}s)) (?P<unit>{UNIT}|(?!weekday){WEEKDAYS})", period),
     (f"(?P<unit>{'|'.join(ADVERBS)})", lambda m: [Every(), Period(ADVERBS[m["unit"]])]),
     (
-        rf"(?:once|(?P<times>\d{{1,3}}) times) (?:(?:a|per|every|/) (?={UNIT}{END}))?(?P<unit>{'|'.join(ADVERBS)}|{UNIT})",
+        rf"(?:once|(?P<times>\d{{1,3}}) times) (?:(?:a|per|every|/) (?={UNIT}{END}))?"
+        f"(?P<unit>{'|'.join(ADVERBS)}|{UNIT})",
         times_a_period,
     ),
     (f"(?:of (?:the |a |every )?|in (?:the|every) )(?P<unit>{UNIT})", counted_in),
@@ -161,11 +162,13 @@ TERMS: tuple[Term, ...] = (
         lambda m: [Places(tuple(Nth(n=n) for n in range(1 + (m[1] == "even"), 32, 2)))],
     ),
     (
-        f"(?:on )?(?:the )?(?:{_DAY_LIST} (?:of )?{MONTH}(?! {AND} {MONTH})|{MONTH} {_DAY_LIST}(?! (?:of )?{MONTH}))(?:(?: ,)? {YEAR})?",
+        f"(?:on )?(?:the )?(?:{_DAY_LIST} (?:of )?{MONTH}(?! {AND} {MONTH})"
+        f"|{MONTH} {_DAY_LIST}(?! (?:of )?{MONTH}))(?:(?: ,)? {YEAR})?",
         dates,
     ),
     (
-        f"(?:from )?(?:the )?(?:{MONTH_DAY} {TO} (?:the )?{MONTH_DAY} (?:of )?{MONTH}|{MONTH} {MONTH_DAY} {TO} {MONTH_DAY}(?! {MONTH}))(?:(?: ,)? {YEAR})?",
+        f"(?:from )?(?:the )?(?:{MONTH_DAY} {TO} (?:the )?{MONTH_DAY} (?:of )?{MONTH}"
+        f"|{MONTH} {MONTH_DAY} {TO} {MONTH_DAY}(?! {MONTH}))(?:(?: ,)? {YEAR})?",
         days_of_a_month,
     ),
     (f"(?:from )?(?P<first>{DATE}) {TO} (?P<last>{DATE})", stretch),
@@ -180,7 +183,8 @@ TERMS: tuple[Term, ...] = (
     (f"(?:on (?:the |day )?|the |day ){_NUMBERS}", places),
     (r"(?:the )?(?P<end>1st|last) (?P<count>[1-9]\d?) (?P<kind>day|weekdays?)", first_few),
     (
-        r"(?:at )?(?:(?P<before>\d\d?) day before (?=(?:the )?end))?(?:the )?(?P<edge>end|start|beginning)(?= of)",
+        r"(?:at )?(?:(?P<before>\d\d?) day before (?=(?:the )?end))?"
+        "(?:the )?(?P<edge>end|start|beginning)(?= of)",
         edge,
     ),
 )

@@ -38,8 +38,7 @@ def zone_name(zone: str) -> str:
 
 def cron(expression: str) -> str:
     fields = CronSim(expression, datetime.min)
-    text = fields.explain()
-    return text if fields.day_and else f"{text}, on either kind of day"
+    return fields.explain() + ("" if fields.day_and else ", either of which is enough")
 
 
 def once(moments: Sequence[datetime], zone: ZoneInfo) -> str:
@@ -53,7 +52,9 @@ def part(days: Days, times: Times, skip: Sequence[Days], zone: ZoneInfo) -> str:
     else:
         text = _interval(times, zone)
         if days != Days():
-            text += f", {_days(days)}"
+            text += f", {_days(days, bare=bool(days.dates) or not days.weekdays)}"
+    if days.anchor:
+        text += f", counted from {_anchor(days.anchor, days.unit)}"
     if skip:
         text += f", except {listed(_days(skipped, bare=True) for skipped in skip)}"
     if days.within == "month" and days.nth and all(_rare(one, days.months) for one in days.nth):
@@ -140,11 +141,14 @@ def _days(days: Days, bare: bool = False) -> str:
         words.append(_span([f"{number} {MONTH_NAMES[month - 1]}" for month, number in days.season]))
     if days.dates:
         words.append(_span([day(one) for one in days.dates]))
-    if days.anchor:
-        counted = {"day": day(days.anchor), "week": day(days.anchor), "year": str(days.anchor.year)}
-        start = counted.get(days.unit, f"{MONTH_NAMES[days.anchor.month - 1]} {days.anchor.year}")
-        words.append(f"(counted from {start})")
     return " ".join(word for word in words if word) or "every day"
+
+
+def _anchor(anchor: date, unit: str) -> str:
+    month = f"{MONTH_NAMES[anchor.month - 1]} {anchor.year}"
+    return {"day": day(anchor), "week": f"the week of {anchor.day} {month}", "year": str(anchor.year)}.get(
+        unit, month
+    )
 
 
 def _span(ends: list[str]) -> str:

@@ -36,7 +36,8 @@ DATE = (
     rf"|(?:the )?{MONTH_DAY} (?:of )?{MONTH}{_IN_YEAR}|{MONTH} (?:the )?{MONTH_DAY}{_IN_YEAR})"
 )
 NEAR = (
-    rf"(?:today|yesterday|(?:the )?day after tomorrow|tomorrow|(?:this coming|this|next|(?:the )?coming) {WEEKDAY}"
+    rf"(?:today|yesterday|(?:the )?day after tomorrow|tomorrow"
+    rf"|(?:this coming|this|next|(?:the )?coming) {WEEKDAY}"
     rf"|(?:this|next) (?:weekend|{UNIT})|in {LENGTH}(?: time)?|{LENGTH} from (?:now|today))"
 )
 _STRETCH = f"(?:{MONTH}(?: {YEAR})?|{YEAR})"

@@ -1,4 +1,4 @@
-"""The terms for times, for starts and ends and for the words between, and with those for days, the grammar."""
+"""The grammar: the terms for days, and those for times, for starts and ends and for the words between."""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ Match = re.Match[str]
 
 MAX_INTERVAL_DAYS = 366
 
-_SHORT = rf"(?:\d+(?:\.\d\d?)? )?(?:minute|hour)(?: (?:and )?\d+ minute)?"
+_SHORT = r"(?:\d+(?:\.\d\d?)? )?(?:minute|hour)(?: (?:and )?\d+ minute)?"
 _AMOUNT_PAST = r"(?:half|quarter|\d\d?(?: minute)?)"
 _PAST = rf"(?:{several(_AMOUNT_PAST)} (?:past|after)|quarter to|:\d\d|minute {several(r'[0-9][0-9]?')})"
 _PART = f"(?: (?:in the|at) {DAY_PART})?"
@@ -51,6 +51,8 @@ _STARTING = (
     r"(?:(?:start(?:ing|s)?|begin(?:ning|s)?|commencing|effective)(?: from)?|as (?:of|from)|from|since|after)"
 )
 _ENDING = r"(?:until|through|to|before|(?:end(?:ing|s)?|stop(?:ping|s)?|finishing)(?: after| by)?)"
+# By itself, 2030 is more likely a year than a time.
+_NO_YEAR = rf"(?<=\d{{4}} and )|(?<=\d{{4}} , )|(?!(?:19|2\d)\d\d{END}(?! hour))"
 _BOUND = f"(?P<word>{_STARTING}|{_ENDING})"
 _POLITE = (
     "please|pls|thanks|run(?:s|ning)?|repeat(?:s|ing|ed)?|recurring|schedule[d]?|launch|execute|do|it|"
@@ -144,23 +146,25 @@ TERMS: tuple[Term, ...] = (
     ("on the hour|(?:at |on )?(?:the )?top of the hour|on the half hour", past),
     ("(?:at |on )?(?:the )?(?:top|start) of every hour", past),
     (
-        f"(?:{_STARTING} (?:at )?)?(?P<first>{TIME}{_PART}) (?:(?:, |and )?{_ENDING}(?: at)?|-) (?P<last>{TIME}{_PART})(?! {MONTH})",
+        f"(?:{_STARTING} (?:at )?)?(?P<first>{TIME}{_PART}) (?:(?:, |and )?{_ENDING}(?: at)?|-) "
+        f"(?P<last>{TIME}{_PART})(?! {MONTH})",
         window,
     ),
     (f"between (?P<first>{TIME}{_PART}) (?:and|{TO}) (?P<last>{TIME}{_PART})", window),
     ("(?:during |in )?(business|office|working|work) hour", office_hours),
-    (rf"(?:at |(?!\d{{3,4}}{END}(?! [ap]m| hour))|(?=0))(?P<time>{TIME})", clock),
+    (f"(?:at |{_NO_YEAR})(?P<time>{TIME})", clock),
     (f"(?:at )?({DAY_PART})", lambda m: [DayPart(m[1])]),
     (f"{_BOUND} (?:on |in |with )?(?P<day>{DAY})", bound),
     (f"{_BOUND} (?:at )?(?P<time>{TIME})(?: (?:on )?(?P<day>{DAY})(?! (?:{TO}|{AND}) {WEEKDAY}))?", bound),
     (
-        f"for the rest of (?:the |this )?(day|week|month|quarter|year)",
+        "for the rest of (?:the |this )?(day|week|month|quarter|year)",
         lambda m: [Bound("through", f"this {m[1]}")],
     ),
     (f"for (?:the next )?({LENGTH})", lambda m: [Lasting(m[1])]),
     ("for the next (hour|day|week|month|quarter|year)", lambda m: [Lasting(f"1 {m[1]}")]),
     (
-        r"(?:for |(?:stop|end)(?:s|ping|ing)? after )?(\d{1,6}) (?:times|runs|occurrences)(?: in (?:all|total)| total)?",
+        r"(?:for |(?:stop|end)(?:s|ping|ing)? after )?(\d{1,6}) (?:times|runs|occurrences)"
+        "(?: in (?:all|total)| total)?",
         lambda m: [Count(int(m[1]))],
     ),
     ("from now on|until further notice|forever|indefinitely", lambda m: [Every()]),
@@ -170,7 +174,8 @@ TERMS: tuple[Term, ...] = (
     ("[,;]|and", lambda m: [Joint()]),
     (r"[-/](?= \D| \d+(?::| [ap]m))", lambda m: [Joint(words=",")]),
     (
-        rf"(?:on|the|of|in|during|throughout|at(?= (?:the )?weekend))(?= \D| \d+(?:st|nd|rd|th| (?:of )?{MONTH}))",
+        rf"(?:on|the|of|in|during|throughout|at(?= (?:the )?weekend))"
+        rf"(?= \D| \d+(?:st|nd|rd|th| (?:of )?{MONTH}))",
         lambda m: [],
     ),
     (_POLITE, lambda m: []),

@@ -13,10 +13,11 @@ from core.schedules.language.describing import listed
 # People write EST all year, and mean the clock in New York.
 _NAMES = {
     "UTC": "utc, gmt, zulu, universal, coordinated universal, greenwich mean",
-    "America/New_York": "et, est, edt, eastern, us eastern, east coast, nyc, ny, boston, miami, atlanta, washington dc",
+    "America/New_York": "et, est, edt, eastern, us eastern, east coast, nyc, ny, boston, miami",
     "America/Chicago": "ct, cdt, central, us central, dallas, houston, austin",
     "America/Denver": "mt, mst, mdt, mountain, us mountain",
-    "America/Los_Angeles": "pt, pst, pdt, pacific, us pacific, west coast, california, san francisco, sf, seattle",
+    "America/Los_Angeles": "pt, pst, pdt, pacific, us pacific, west coast, california, "
+    "san francisco, sf, seattle",
     "America/Anchorage": "akst, akdt, alaska",
     "America/Phoenix": "arizona",
     "America/Halifax": "adt, atlantic",
