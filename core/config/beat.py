@@ -8,4 +8,4 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "core.config.beat_settings"
 django.setup()
 app = import_module("core.config.celery").app
-import_module("celery.beat").Service(app).start()
+import_module("celery.beat").Service(app, scheduler_cls=app.conf.beat_scheduler).start()

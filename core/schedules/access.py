@@ -1,14 +1,13 @@
 """Schedules and their slots, as far as a user may see them."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db.models import F, Prefetch, QuerySet
 
 from core.accounts.models import User
-from core.schedules.models import Schedule, ScheduleChange, Slot
+from core.schedules.models import LATE, Schedule, ScheduleChange, Slot
 
-LATE = timedelta(minutes=2)
-STRIP = 20
+STRIP = 12
 
 
 def schedules_of(user: User) -> QuerySet[Schedule]:

@@ -1,15 +1,19 @@
 """When briefings run by themselves. Every write is made under the briefing's row lock."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from core.briefings.models import Briefing
 from core.lib.fields import AnyText
 from core.runs.models import Run
 from core.schedules.rule import Rule
+
+# After this a slot that has not started is overdue.
+LATE = timedelta(minutes=2)
 
 
 class Schedule(models.Model):
@@ -45,6 +49,10 @@ class Schedule(models.Model):
         if self.briefing.is_archived:
             return "archived"
         return "on" if self.next_at else "ended"
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.next_at is not None and self.next_at < timezone.now() - LATE
 
     def upcoming(self) -> Iterator[datetime]:
         if self.next_at:

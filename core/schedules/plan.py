@@ -43,7 +43,7 @@ def decide(facts: Facts, now: datetime) -> Plan:
     """Of all the times that have come, only the latest can make a run."""
     if facts.next_at > now:
         return Plan([], facts.next_at)
-    later = _between(facts.rule, facts.next_at, now, MAX_COUNTED + 1)
+    later = between(facts.rule, facts.next_at, now, MAX_COUNTED + 1)
     if len(later) > MAX_COUNTED:
         latest, missed = _latest(facts.rule, now), f"More than {MAX_COUNTED:,} times were"
     else:
@@ -66,7 +66,7 @@ def _verdict(facts: Facts, due_at: datetime) -> Verdict:
     return Verdict(due_at, Slot.Outcome.SKIPPED, f"Run {facts.going} was still going.")
 
 
-def _between(rule: Rule, after: datetime, until: datetime, most: int | None = None) -> list[datetime]:
+def between(rule: Rule, after: datetime, until: datetime, most: int | None = None) -> list[datetime]:
     # In UTC, since Python compares two times of one zone by the wall clock.
     times = (found.astimezone(UTC) for found in rule.after(after))
     return list(islice(takewhile(lambda found: found <= until, times), most))
@@ -75,7 +75,7 @@ def _between(rule: Rule, after: datetime, until: datetime, most: int | None = No
 def _latest(rule: Rule, now: datetime) -> datetime:
     """A rule only runs forwards, so look back ever further. There must be such a time."""
     back = timedelta(minutes=1)
-    while not (found := _between(rule, now - back, now)):
+    while not (found := between(rule, now - back, now)):
         back *= 2
     return found[-1]
 

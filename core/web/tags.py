@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django import template
 from django.urls import NoReverseMatch, reverse
@@ -16,6 +17,7 @@ from core.catalog.problems import printable
 from core.llm.access import Usage
 from core.runs.models import AgentRun, Run, Timed
 from core.schedules import pulse
+from core.schedules.models import Slot
 from core.web import markdown
 from core.web.health import health
 
@@ -37,6 +39,11 @@ STATES = {
     "warned": ("Completed with warnings", "warn", "triangle-alert"),
     "failed": ("Failed", "bad", "circle-x"),
     "cancelled": ("Stopped", "quiet", "circle-stop"),
+    "slot-launched": ("Its run was deleted", "quiet", "circle-minus"),
+    "slot-queued": ("Waiting for its turn", "quiet", "hourglass"),
+    "slot-skipped": ("Skipped", "quiet", "skip-forward"),
+    "slot-missed": ("Missed", "warn", "clock-alert"),
+    "slot-failed": ("Not launched", "bad", "ban"),
 }
 
 
@@ -74,6 +81,11 @@ def state(work: Run | AgentRun | str, compact: bool = False) -> str:
 
 
 @register.simple_tag
+def outcome(slot: Slot, compact: bool = False) -> str:
+    return state(slot.run or f"slot-{slot.outcome}", compact)
+
+
+@register.simple_tag
 def copy_button(source: str, label: str = "Copy") -> str:
     """Copies the value or text of the element whose id is `source`."""
     shape = '<button type="button" class="button small" data-copy="{}">{}{}</button>'
@@ -85,8 +97,19 @@ def when(moment: datetime | None) -> str:
     if not moment:
         return ""
     local = timezone.localtime(moment)
+    return _time(local, _date_and_time(local))
+
+
+@register.filter
+def on_day(moment: datetime, zone: str = "") -> str:
+    """Like `when`, with the day of the week, and in another zone if one is given."""
+    local = timezone.localtime(moment, ZoneInfo(zone) if zone else None)
+    return _time(local, f"{local:%a} {_date_and_time(local)}")
+
+
+def _date_and_time(local: datetime) -> str:
     year = "" if local.year == timezone.localdate().year else f" {local.year},"
-    return _time(local, f"{local:%b} {local.day},{year} {local:%H:%M}")
+    return f"{local:%b} {local.day},{year} {local:%H:%M}"
 
 
 @register.filter

@@ -1,5 +1,6 @@
 // Completion of agents and of the user's files in the briefing editor.
 import "./editor.js";
+import "./schedule.js";
 import { MENTION, complete, matching } from "./complete.js";
 
 const ROOT = "/data/";

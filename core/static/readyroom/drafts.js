@@ -11,6 +11,8 @@ export function keepDraft(form) {
   const read = () => Object.fromEntries(fields.map((field) => [field.name, field.value]));
   const notice = form.querySelector(".restored");
   let saved = read();
+  // A `data-if-changed` field is sent and kept only once edited, since others may change what is stored.
+  const untouched = () => fields.filter((each) => each.matches("[data-if-changed]") && each.value === saved[each.name]).map((each) => each.name);
 
   function fill(values) {
     for (const field of fields) field.value = values[field.name] ?? field.value;
@@ -23,8 +25,10 @@ export function keepDraft(form) {
     const clean = same(saved, read());
     form.dispatchEvent(new CustomEvent("draft", { detail: { clean } }));
     if (clean) notice.hidden = true;
+    const values = read();
+    for (const name of untouched()) delete values[name];
     try {
-      for (const store of STORES) clean ? store.removeItem(key) : store.setItem(key, JSON.stringify(read()));
+      for (const store of STORES) clean ? store.removeItem(key) : store.setItem(key, JSON.stringify(values));
     } catch {
       toast("This browser has no room to keep your unsaved text. Save before you leave.", "bad");
     }
@@ -32,16 +36,22 @@ export function keepDraft(form) {
 
   // A field may lie outside its form's element.
   document.addEventListener("input", ({ target }) => (target.form ?? target) === form && keep());
+  form.addEventListener("stored", ({ detail: { field, value } }) => {
+    const follows = untouched().includes(field.name);
+    saved[field.name] = value;
+    if (follows) fill({ [field.name]: value });
+  });
   notice.querySelector("[data-discard]").onclick = () => fill(saved);
   const draft = JSON.parse(STORES[0].getItem(key) ?? STORES[1].getItem(key));
   if (draft) {
     // With its `based_on`, so that saving it over a newer version asks first.
     notice.hidden = false;
-    fill(same(saved, draft) ? saved : draft);
+    fill(same(saved, { ...saved, ...draft }) ? saved : draft);
   }
 
   return {
     read,
+    untouched,
     /** What was typed while `values` were on their way is still a draft. */
     settle(values) {
       saved = values;

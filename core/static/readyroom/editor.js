@@ -31,6 +31,7 @@ function sendInPlace(form) {
     for (const said of document.querySelectorAll(".page > .notice")) said.remove();
     const body = new FormData(form, submitter);
     if (overwrite) body.set("based_on", overwrite);
+    for (const name of draft?.untouched() ?? []) body.delete(name);
     const values = draft?.read();
     const answer = tooLarge(form) ?? (await post(form.action, body));
     if (answer.ok) {

@@ -17,14 +17,23 @@ from core.files.access import matching
 from core.lib.errors import Refused
 from core.runs.access import runs_of
 from core.runs.actions import launch
+from core.schedules.access import changes_of, schedules_of, slots_of
 from core.web import editing
 from core.web.briefings.checks import Check, checks
 from core.web.briefings.views import RUN_LINE, own_briefing
 from core.web.request import SignedIn
+from core.web.schedules.reading import read
 
 RECENT_RUNS = 5
 COMPLETIONS = 50
 FIELDS = {"coordinator_model": "typed_model"}
+FLOORS = {
+    5: "every 5 minutes",
+    15: "every 15 minutes",
+    60: "once an hour",
+    1440: "once a day",
+    10080: "once a week",
+}
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -48,6 +57,7 @@ def edit(request: SignedIn, pk: int | None = None) -> HttpResponse:
         "picker": editing.picker(briefing.coordinator_model),
         "agents": agents,
         "runs": runs_of(request.user).filter(briefing=pk).only(*RUN_LINE)[:RECENT_RUNS] if pk else [],
+        **_schedule(request, briefing),
         **_preview(request, briefing.content, briefing.coordinator_model),
     }
     return render(request, "briefings/edit.html", context)
@@ -71,8 +81,30 @@ def _preview(request: SignedIn, content: str, model: str) -> dict[str, Any]:
     return {"content": content, "checks": checks(request.user.pk, content, model), "is_literal": is_literal}
 
 
+def _schedule(request: SignedIn, briefing: Briefing) -> dict[str, Any]:
+    floor = briefing.schedule_floor_minutes
+    gaps = ({floor: f"every {floor:,} minutes"} if floor else {}) | FLOORS
+    floors = [(minutes, f"To run at most {gap}") for minutes, gap in sorted(gaps.items())]
+    context: dict[str, Any] = {"floors": [*floors, (None, "Not at all")]}
+    if briefing.pk:
+        schedule = schedules_of(request.user).filter(briefing=briefing).first()
+        context |= {
+            "schedule": schedule,
+            "reading": read(request.user, briefing.schedule_text, schedule),
+            "change": changes_of(request.user).filter(briefing=briefing, stands=True).first(),
+            "unlaunched": slots_of(request.user).filter(briefing=briefing).exclude(detail="")[:RECENT_RUNS],
+        }
+    return context
+
+
 def _save(request: SignedIn, briefing: Briefing) -> HttpResponse:
-    values = {name: request.POST.get(name, "") for name in ("title", "content")}
+    values: dict[str, Any] = {name: request.POST.get(name, "") for name in ("title", "content")}
+    # The page sends these only if they were edited, so that it undoes no change made since it was opened.
+    values |= {
+        name: request.POST[name] for name in ("schedule_text", "schedule_overlap") if name in request.POST
+    }
+    if (floor := request.POST.get("schedule_floor_minutes")) is not None:
+        values["schedule_floor_minutes"] = (_number(floor) or 0) if floor else None
     values["coordinator_model"] = editing.picked(request)
     try:
         if briefing.pk:

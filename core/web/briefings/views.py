@@ -28,7 +28,9 @@ RUN_LINE = ("status", "warnings", "briefing_version", "model", "created_at", "st
 @require_safe
 def index(request: SignedIn) -> HttpResponse:
     archived, search = "archived" in request.GET, request.GET.get("q", "").strip()
-    briefings = briefings_of(request.user).filter(is_archived=archived).defer("content")
+    briefings = (
+        briefings_of(request.user).filter(is_archived=archived).select_related("schedule").defer("content")
+    )
     if search:
         briefings = briefings.filter(Q(title__icontains=search) | Q(content__icontains=search))
     newest = Run.objects.filter(briefing=OuterRef("pk")).values("id")[:1]
