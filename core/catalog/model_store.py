@@ -37,14 +37,14 @@ def forget() -> None:
 
 
 def sources() -> dict[str, ModelSource]:
-    return _read("sources", ModelSource.objects.in_bulk)
+    return read("sources", ModelSource.objects.in_bulk)
 
 
 def chosen_default() -> str:
-    return _read("default", DefaultModel.objects.values_list("name", flat=True).first) or ""
+    return read("default", DefaultModel.objects.values_list("name", flat=True).first) or ""
 
 
-def _read(name: str, query: Callable[[], T]) -> T:
+def read(name: str, query: Callable[[], T]) -> T:
     if (kept := _kept.get()) is None:
         kept = {}
     if name not in kept:
@@ -59,12 +59,16 @@ def seal(key: str) -> str:
 
 
 def key_of(source: ModelSource) -> str:
+    return unseal(source.sealed_key, "key", source.name, PAGE)
+
+
+def unseal(sealed: str, noun: str, name: str, page: str) -> str:
     try:
-        return _cipher().decrypt(source.sealed_key).decode() if source.sealed_key else ""
+        return _cipher().decrypt(sealed).decode() if sealed else ""
     except InvalidToken:
         raise Refused(
-            f"The key saved for {source} cannot be read, because the secret key has changed. Put the old "
-            f"READYROOM_SECRET_KEY or secret_key file back, or enter the key again in {PAGE}."
+            f"The {noun} saved for {name} cannot be read, because the secret key has changed. Put the old "
+            f"READYROOM_SECRET_KEY or secret_key file back, or enter the {noun} again in {page}."
         ) from None
 
 

@@ -1,0 +1,134 @@
+"""Registering servers, on the page and through the API."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from core.catalog.agents import find_agent
+from core.catalog.mcp_actions import save_server
+from core.catalog.mcp_models import McpServer
+from core.catalog.mcp_servers import headers_of
+from core.lib.errors import Refused
+from tests.mcp_servers.hosting import KEY, Hosted
+from tests.support.browser import check_accessible, screenshots, sign_in
+
+ALL, ONE = "/api/mcp-servers/", "/api/mcp-servers/tracker/"
+
+
+def test_an_agent_is_usable_once_its_server_is_registered(db, helpdesk):
+    with pytest.raises(Refused, match="no MCP server named 'tracker'\\. An admin"):
+        find_agent("helpdesk")
+    save_server("trackers", command="serve")
+    with pytest.raises(Refused, match="Did you mean 'trackers'"):
+        find_agent("helpdesk")
+    save_server("Tracker", command="serve")
+    assert find_agent("helpdesk").mcp == ("tracker",)
+
+
+def test_the_api_from_adding_to_removing(admin_api, hosted, helpdesk):
+    added = admin_api.post(ALL, {"name": "Tracker", "url": hosted.url, "credential": "wrong-one"})
+    assert (added.status_code, "turned the credential down" in added.json()["problem"]) == (201, True)
+    assert "already" in admin_api.post(ALL, {"name": "tracker", "command": "serve"}).json()["name"][0]
+    saved = admin_api.put(ONE, {"url": hosted.url, "credential": f' "Bearer {KEY}"\n'}).json()
+    assert (saved["problem"], saved["has_credential"], saved["agents"]) == ("", True, ["helpdesk"])
+    assert saved["tools"][0] == {"name": "issues.create", "description": "File an issue."}
+    assert admin_api.put(ONE, {"url": hosted.url, "credential": "a-slip"}).status_code == 400
+    assert admin_api.put(ONE, saved | {"timeout_seconds": 5}).json()["problem"] == ""
+    assert KEY not in admin_api.get(ALL).text + str(McpServer.objects.values().get())
+    hosted.stop()
+    assert "cannot be reached" in admin_api.post(f"{ONE}test/").json()["problem"]
+    assert [admin_api.delete(ONE).status_code for _ in range(2)] == [204, 404]
+
+
+def test_a_credential_stays_with_its_host_and_header(admin_api):
+    with Hosted(header=("x-api-key", KEY)) as first, Hosted(header=None) as second:
+        assert not save_server("tracker", url=first.url, credential=KEY, header="X-API-Key:").problem
+        assert not save_server("tracker", url=f"{first.url}?team=a").problem
+        assert "again" in admin_api.put(ONE, {"url": first.url, "header": "X-Other"}).json()["credential"][0]
+        assert "credential" in admin_api.put(ONE, {"url": f"{first.url}", "credential": "é"}).json()
+        moved = admin_api.put(ONE, {"url": second.url, "header": "X-API-Key"}).json()
+        assert (moved["problem"], moved["has_credential"]) == ("", False)
+        assert not any(KEY in str(request.headers) for request in second.requests)
+
+
+def test_a_credential_that_cannot_be_unsealed_says_so(admin_api, hosted, settings):
+    save_server("tracker", url=hosted.url, credential=KEY)
+    settings.SECRET_KEY = "another"
+    assert "enter the credential again in Settings → MCP" in admin_api.get(ONE).json()["problem"]
+    assert not save_server("tracker", url=hosted.url, credential=KEY).problem
+
+
+def test_json_adds_all_of_its_servers_or_none(admin_api, admin_web, hosted):
+    headers = {"Authorization": f"Bearer {KEY}", "X-Readonly": "true"}
+    servers = {
+        "My Tracker": {"type": "http", "url": hosted.url, "headers": headers},
+        "clock": {"command": "a"},
+    }
+    broken = json.dumps({"mcpServers": servers | {"bad": {"url": "ftp://files"}}})
+    refused = admin_web.post("/settings/mcp/paste/", {"text": broken}).text
+    assert "In &#x27;bad&#x27;: Enter an address" in refused and KEY not in refused
+    assert not McpServer.objects.exists()
+    added = admin_api.post(f"{ALL}_import/", {"mcpServers": servers}).json()
+    assert [(each["name"], each["problem"]) for each in added] == [("my-tracker", ""), ("clock", "")]
+    assert headers_of(McpServer.objects.get(name="my-tracker")) == headers
+    assert "already" in admin_api.post(f"{ALL}_import/", {"mcpServers": servers}).json()["detail"]
+
+
+def test_only_admins(web, api):
+    save_server("tracker", command="serve")
+    pages = ["add/", "add-stdio/", "paste/", "tracker/edit/", "tracker/test/", "tracker/remove/"]
+    refused = [web.post(f"/settings/mcp/{page}", {"name": "a", "command": "b"}) for page in pages]
+    refused += [web.get("/settings/mcp/"), api.get(ALL), api.delete(ONE), api.post(f"{ALL}_import/", {})]
+    assert {each.status_code for each in refused} == {403}
+    assert "/settings/mcp/" not in web.get("/settings/").text
+
+
+def test_the_tab_in_a_browser(page, other, hosted, helpdesk):
+    def look(name):
+        check_accessible(page)
+        screenshots(page, f"mcp-{name}")
+
+    def press(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    sign_in(page, other)
+    page.goto("/settings/mcp/")
+    screenshots(page, "mcp-empty")
+    page.get_by_role("link", name="Add server").click()
+    page.get_by_label("Name", exact=True).fill("1 tracker")
+    page.get_by_label("Address").fill(hosted.url.removeprefix("http://"))
+    page.get_by_label("Credential").fill(KEY)
+    press("Test and save")
+    expect(page.get_by_text("Choose a name such as tracker")).to_be_visible()
+    look("remote")
+    page.get_by_label("Name", exact=True).fill("tracker")
+    press("Test and save")
+    expect(page.get_by_text("Saved tracker. It answers, with 7 tools.")).to_be_visible(timeout=30_000)
+
+    page.goto("/settings/mcp/paste/")
+    servers = {"clock": {"command": "python", "args": ["/data/my clock.py"], "env": {"ZONE": "a # b"}}}
+    text = json.dumps({"mcpServers": servers | {"wiki": {"url": hosted.url}}})
+    page.get_by_label("JSON").fill(text[:-1])
+    press("Test and save")
+    expect(page.get_by_text("This is not JSON at line 1")).to_be_visible()
+    expect(page.get_by_label("JSON")).to_have_value(text[:-1])
+    page.get_by_label("JSON").fill(text)
+    press("Test and save")
+    press("Test tracker")
+    expect(page.get_by_text("How often this session has called <b>this</b>.")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text("Used by helpdesk")).to_be_visible()
+    look("list")
+
+    page.get_by_label("Manage clock").click()
+    page.get_by_role("link", name="Edit").click()
+    expect(page.get_by_text("The agent can read these")).to_be_visible()
+    screenshots(page, "mcp-stdio")
+    press("Save")
+    expect(page.get_by_text("Saved clock.")).to_be_visible()
+    clock = McpServer.objects.get(name="clock")
+    assert (clock.command, clock.env) == (["python", "/data/my clock.py"], {"ZONE": "a # b"})
+    page.get_by_label("Manage tracker").click()
+    press("Remove")
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("Removed tracker.")).to_be_visible()
