@@ -1,2 +1,24 @@
 """Where Django finds the features' models."""
 
+# ruff: noqa: F401
+
+import core.accounts.models
+import core.assistant.models
+import core.board.models
+import core.briefings.models
+import core.catalog.mcp_models
+import core.catalog.models
+import core.conversations.models
+import core.costs.models
+import core.deliverables.models
+import core.deliveries.models
+import core.egress.models
+import core.llm.models
+import core.mcp_calls.models
+import core.memory.models
+import core.runs.models
+import core.sandboxes.models
+import core.schedules.models
+import core.schedules.readings
+import core.search.models
+import core.triggers.models
