@@ -34,7 +34,8 @@ def save_server(name: str, *, is_new: bool = False, **given: Any) -> McpServer:
     server = _server(name, old, **given)
     db.release()
     refusal = _probe(server)
-    if isinstance(refusal, KeyRefused) and old and old.sealed_key not in ("", server.sealed_key):
+    is_replaced = old and old.sealed_key and server.sealed_key not in ("", old.sealed_key)
+    if is_replaced and isinstance(refusal, KeyRefused):
         refuse("credential", server.problem)
     _store([server], are_new=is_new)
     return server

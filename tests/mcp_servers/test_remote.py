@@ -39,7 +39,7 @@ def cause(url, headers=BEARER):
     return str(refusal.value)
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", ["http", pytest.param("json", marks=pytest.mark.long), "sse"])
 def test_each_transport_keeps_a_session_hides_the_credential_and_limits_size(way):
     with Hosted(**WAYS[way]) as hosted, connect(hosted) as first, connect(hosted) as second:
         assert first.tools()[0]["description"] == "File an issue."
@@ -53,6 +53,7 @@ def test_each_transport_keeps_a_session_hides_the_credential_and_limits_size(way
         assert "more than 16 MB" in said(call(first, "large", megabytes=17))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", ["http", "sse"])
 def test_a_server_that_fails_in_mid_session(way):
     with Hosted(**WAYS[way]) as hosted, connect(hosted) as late, connect(hosted) as revoked:

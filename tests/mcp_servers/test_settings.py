@@ -75,6 +75,17 @@ def test_json_adds_all_of_its_servers_or_none(admin_api, admin_web, hosted):
     assert "already" in admin_api.post(f"{ALL}_import/", {"mcpServers": servers}).json()["detail"]
 
 
+def test_the_form_saves_a_server_and_no_page_holds_its_credential(admin_web, hosted):
+    typed = {"name": "tracker", "url": hosted.url, "credential": KEY}
+    refused = admin_web.post("/settings/mcp/add/", typed | {"timeout_seconds": 0}).text
+    saved = admin_web.post("/settings/mcp/add/", typed, follow=True).text
+    assert "from 1 to 3,600" in refused and "It answers, with 7 tools." in saved
+    assert KEY not in refused + saved + admin_web.get("/settings/mcp/tracker/edit/").text
+    cleared = {"url": hosted.url, "remove_credential": "on"}
+    assert "wants a credential" in admin_web.post("/settings/mcp/tracker/edit/", cleared, follow=True).text
+    assert not McpServer.objects.get().sealed_key
+
+
 def test_only_admins(web, api):
     save_server("tracker", command="serve")
     pages = ["add/", "add-stdio/", "paste/", "tracker/edit/", "tracker/test/", "tracker/remove/"]
@@ -84,6 +95,7 @@ def test_only_admins(web, api):
     assert "/settings/mcp/" not in web.get("/settings/").text
 
 
+@pytest.mark.long
 def test_the_tab_in_a_browser(page, other, hosted, helpdesk):
     def look(name):
         check_accessible(page)

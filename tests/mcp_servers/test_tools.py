@@ -3,6 +3,7 @@
 import base64
 import random
 import re
+from types import SimpleNamespace
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -12,7 +13,8 @@ from agent_tools import mcp_servers
 from agent_tools.link import CALL_KEY
 from agent_tools.mcp_results import as_text
 from agent_tools.mcp_schemas import parameters, safe_names
-from tests.llm.providers.conftest import Caller, every_api, standin  # noqa: F401
+from agent_tools.shapes import Setup
+from tests.llm.providers.conftest import MODELS, Caller, standin  # noqa: F401
 from tests.support.standin import Reply
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
@@ -64,6 +66,14 @@ def test_names_are_valid_everywhere_and_never_clash():
         names = safe_names(wanted)
         assert len(set(names)) == 12 and all(re.fullmatch(r"a[A-Za-z0-9_-]{0,63}", name) for name in names)
     assert safe_names(["a.b", "a_b"]) == safe_names(["a_b", "a.b"])[::-1]
+
+
+def test_a_servers_tool_gives_way_to_the_operators():
+    listed = [{"name": name, "description": "", "schema": {}} for name in ("find", "add")]
+    gateway = SimpleNamespace(call=lambda route, body: {"tools": listed})
+    setup = Setup.model_construct(mcp=[{"name": "a"}], own_tools={"mine": "def a__find(): ..."})
+    found, added = (tool.name for tool in mcp_servers.tools(setup, gateway))
+    assert re.fullmatch("a__find_[0-9a-f]{8}", found) and added == "a__add"
 
 
 def test_schemas_are_made_plain():
@@ -122,7 +132,10 @@ def test_any_schema_becomes_a_valid_one_of_bounded_size():
         Draft202012Validator.check_schema(parameters(schema)[0])
 
 
-@every_api
+# Gemini's client rewrites schemas, and is the most easily upset.
+@pytest.mark.parametrize(
+    "api", [api if api == "gemini" else pytest.param(api, marks=pytest.mark.long) for api in MODELS]
+)
 def test_every_providers_client_takes_them(api, standin):  # noqa: F811
     standin.script = lambda request: Reply("Seen.")
     schemas = [AWKWARD, EITHER, {"type": "object"}, *random_schemas(60)]
