@@ -11,7 +11,6 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import closing, suppress
-from functools import partial
 from http import HTTPStatus
 
 from agent_tools import layout
@@ -40,8 +39,15 @@ def start(gateway: Gateway) -> None:
     for name, value in {"http_proxy": url, "https_proxy": url, "no_proxy": own}.items():
         os.environ[name] = os.environ[name.upper()] = value
 
+    # Once a client has said all it has to, nothing else keeps its task from being collected.
+    serving: set[asyncio.Task[None]] = set()
+
+    def accept(asked: asyncio.StreamReader, client: asyncio.StreamWriter) -> None:
+        serving.add(task := asyncio.create_task(_serve(gateway.token, asked, client)))
+        task.add_done_callback(serving.discard)
+
     async def listen() -> None:
-        server = await asyncio.start_server(partial(_serve, gateway.token), sock=listener)
+        server = await asyncio.start_server(accept, sock=listener)
         await server.serve_forever()
 
     threading.Thread(target=asyncio.run, args=[listen()], name="proxy", daemon=True).start()

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,10 @@ from django.core.asgi import get_asgi_application
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "core.config.gateway_settings"
 routes = get_asgi_application()
+
+# A tunnel takes two sockets, and a few busy shells would use up the usual 1,024.
+_soft, _hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (max(_soft, min(_hard, 8192)), _hard))
 
 # Now, so that the first model call does not wait for imports.
 import_module("core.gateway.urls")

@@ -112,6 +112,7 @@ def _exchange(line: socket.socket, request: httpx.Request, where: str) -> httpx.
         (name.encode("latin-1"), value.encode("latin-1"))
         for name, value in answer.headers.items()
         if name.lower() not in ("content-encoding", "content-length", "transfer-encoding")
+        and (value.isascii() or name.lower() != "set-cookie")  # httpx fails on sending such a cookie back.
     ]
     return httpx.Response(answer.status, headers=headers, content=body)
 

@@ -25,6 +25,7 @@ def connect(to: str, agent: str, network: Iterable[str]) -> socket.socket:
     if not any(each.matches(host, port) for each in listed):
         where = host_and_port(host, port)
         on_another_port = any(each.port and each.matches(host, each.port) for each in listed)
-        remedy = f"To allow it, add {where if on_another_port else host} to network: in the agent {agent}."
+        entry = where if on_another_port else host
+        remedy = f"To allow it, add {entry} to the network list in {agent}'s file."
         raise Blocked(where, "It is not among the hosts that this agent's shell may reach.", remedy)
     return dial(host, port, time.monotonic() + CONNECT_SECONDS)

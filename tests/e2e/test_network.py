@@ -3,6 +3,7 @@
 import io
 import os
 import subprocess
+import threading
 import zipfile
 
 import pytest
@@ -83,7 +84,7 @@ def test_pip_git_and_curl_reach_the_listed_host_and_no_other(either_room, model,
 
     *worked, refused = heard(model.requests[2])[1:]
     assert [each.strip() for each in worked] == ["A page.A page.", "noon", "Ebb"]
-    assert f"[Network: Refused {unlisted}." in refused and "add 127.0.0.2 to network:" in refused
+    assert f"[Network: Refused {unlisted}." in refused and "add 127.0.0.2 to the network list" in refused
     assert other.connections == 0
     kept = room.sql("SELECT handle, host FROM core_refusal WHERE run_id = %s", run["id"])
     assert kept == [{"handle": "networked-1", "host": unlisted}]
@@ -104,3 +105,24 @@ def test_an_agent_searches_reads_a_page_and_is_told_of_a_private_one(room, model
     assert "A page." in read
     assert f"adds 127.0.0.1:{port} to READYROOM_PRIVATE_HOSTS" in refused
     assert len(sites[0].requests) == 1
+
+
+@pytest.mark.long
+def test_a_download_breaks_with_the_gateway_and_the_next_waits_for_it(room, model, sites):
+    room.add_agent("networked", "tools: [bash]\nnetwork: [localhost]")
+    site, begun, over = sites[0], threading.Event(), threading.Event()
+
+    def stall(handler):
+        answer(b"half", Content_Length=9)(handler)
+        begun.set()
+        over.wait(120)
+
+    site.pages["/stalls"] = stall
+    command = f"curl -s -o /dev/null {site.url}/stalls || echo broke; curl -sS {site.url}/page"
+    model.script = play(coordinator=[dispatch("a", agent="networked"), "Done."], a=[bash(command), "Did."])
+    run = room.begin()
+    assert begun.wait(120)
+    room.kill("gateway")
+    assert room.outcome(run)["status"] == "completed"
+    over.set()
+    assert heard(model.requests[2]) == ["broke\nA page."]

@@ -28,6 +28,12 @@ def test_a_page_comes_with_its_type_and_last_url_and_cookies_follow_redirects(pu
     assert public.requests[1].headers.get_all("Host") == [f"public.test:{public.port}"]
 
 
+def test_a_cookie_with_other_letters_does_not_stop_a_redirect(public):
+    public.pages["/"] = redirect("/b", Set_Cookie="city=Köln".encode().decode("latin-1"))
+    public.pages["/b"] = answer(b"found")
+    assert fetch(public.url).body == b"found"
+
+
 def test_any_letters_may_be_in_a_url_or_a_redirect(public, names):
     names["xn--bcher-kva.test"] = [PUBLIC]
     public.pages["/%C3%BCber%20uns"] = redirect("/보고서%20x")

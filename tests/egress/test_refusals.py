@@ -11,7 +11,7 @@ UNLISTED = "It is not among the hosts that this agent's shell may reach."
 
 
 def refuse(attempt, host):
-    remedy = f"To allow it, add {host} to network: in the agent generalist."
+    remedy = f"To allow it, add {host} to the network list in generalist's file."
     actions.record_refusal(attempt, "shell", Blocked(f"{host}:443", UNLISTED, remedy))
 
 
@@ -40,7 +40,7 @@ def test_refusals_appear_on_the_open_run_page(page, run, specialist):
     card = page.get_by_role("region", name="Refused connections")
     expect(card).to_have_count(0)
     refuse(attempt, "<img src=x>")
-    for text in ("generalist-1, from its shell", "<img src=x>:443", UNLISTED, "add <img src=x> to network:"):
+    for text in ("generalist-1, from its shell", "<img src=x>:443", UNLISTED, "add <img src=x> to the"):
         expect(card).to_contain_text(text)
     for host in ("a.example.org", ".".join(["x" * 60] * 3), "git.example.com"):
         refuse(attempt, host)

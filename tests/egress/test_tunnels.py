@@ -1,5 +1,6 @@
 """The sandbox's proxy and the gateway's `tunnel`, joined by a real socket."""
 
+import gc
 import os
 import random
 import socket
@@ -90,6 +91,19 @@ def test_bytes_flow_both_ways_at_once_and_each_way_ends_by_itself(via, echo):
     assert rest(line) == sent + b"bye"
 
 
+def test_a_command_that_has_said_all_still_gets_a_late_answer(via):
+    class Late(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(1)
+            gc.collect()  # asyncio alone would not keep the proxy's task now.
+            self.request.sendall(b"late")
+
+    with Site(PUBLIC, handler=Late) as site:
+        _, line = connect(via, f"public.test:{site.port}")
+        line.shutdown(socket.SHUT_WR)
+        assert rest(line) == b"late"
+
+
 def test_https_and_plain_http_each_request_to_its_own_host(via, public, names, tmp_path):
     names["a.public.test"] = [PUBLIC]
     certificate = certificate_for(tmp_path, "public.test")
@@ -112,8 +126,8 @@ def test_the_list_and_the_address_rule_both_hold(via, sandbox, public, private, 
         status, line = connect(via, to)
         assert (status, rest(line).startswith(f"Refused {to}.".encode())) == (403, True)
     assert [(each.way, each.host, each.remedy) for each in refusals(sandbox.attempt.run_id)][::-1] == [
-        ("shell", tried[0], "To allow it, add public.test to network: in the agent generalist."),
-        ("shell", tried[1], f"To allow it, add {tried[1]} to network: in the agent generalist."),
+        ("shell", tried[0], "To allow it, add public.test to the network list in generalist's file."),
+        ("shell", tried[1], f"To allow it, add {tried[1]} to the network list in generalist's file."),
         ("shell", tried[2], f"To allow it, the operator adds {tried[2]} to READYROOM_PRIVATE_HOSTS."),
     ]
     assert {"public.test", "localhost"}.isdisjoint(names.asked)
