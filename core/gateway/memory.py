@@ -32,16 +32,17 @@ ARGUMENTS = {"text": "value", "expires_at": "expires_in_days"}
 
 def use(attempt: Attempt, call: ToolUse) -> str:
     specialist, args = specialist_of(attempt), SCHEMAS[call.name].model_validate(call.args)
+    scope = _scope(attempt.run, specialist)
     if isinstance(args, Recall):
-        return _recall(_scope(attempt.run, specialist), args.query)
+        return _recall(scope, args.query)
     if isinstance(args, RecallAll):
-        return _recall_all(_scope(attempt.run, specialist), max(args.skip, 0))
+        return _recall_all(scope, max(args.skip, 0))
     assert isinstance(args, Remember | Forget)
-    with attempts.live(attempt) as (run, _):
+    with actions.writing(scope), attempts.live(attempt) as (run, _):
         this = {"run": run, "handle": specialist.handle, "key": call.key}
         if done := MemoryCall.objects.filter(**this).first():
             return done.answer
-        scope = _scope(run, specialist)
+        scope = _scope(run, specialist)  # The briefing may have gone meanwhile.
         answer = _remember(scope, args, run) if isinstance(args, Remember) else _forget(scope, args.key)
         return MemoryCall.objects.create(**this, answer=answer).answer
 

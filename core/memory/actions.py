@@ -31,7 +31,7 @@ def remember(
 ) -> Memory:
     """Replaces what the key held, and its expiry. Raises ValidationError, by field, or Refused."""
     key, text = _clean(key, text, expires_at)
-    with _writing(scope):
+    with writing(scope):
         if stored := by_key(scope, key):
             return _put(scope, stored.key, text, expires_at, run_id, stored.version + 1)
         _check_room(scope)
@@ -43,7 +43,7 @@ def add(scope: Scope, key: str, text: str, expires_at: datetime | None = None) -
     if scope.agent not in (able := agents_with_memory()):
         choice = f"These have: {', '.join(able)}." if able else "Put `memory: true` in an agent's file."
         raise ValidationError({"agent": f"No agent of that name has a memory. {choice}"})
-    with _writing(scope):
+    with writing(scope):
         if scope.briefing_id is not None and not _briefing(scope).exists():
             raise ValidationError({"briefing": "You have no such briefing."})
         _check_free(scope, _clean(key, text, expires_at)[0])
@@ -52,7 +52,7 @@ def add(scope: Scope, key: str, text: str, expires_at: datetime | None = None) -
 
 def change(memory: Memory, values: dict[str, Any], based_on: int | None = None) -> Memory:
     """Any of `key`, `text` and `expires_at`. Changing the text makes the memory its owner's own."""
-    with _writing(memory.scope):
+    with writing(memory.scope):
         stored = memories_in(memory.scope).filter(pk=memory.pk).first()
         if stored is None:
             raise Refused("The memory has been deleted, or has expired.")
@@ -67,12 +67,12 @@ def change(memory: Memory, values: dict[str, Any], based_on: int | None = None) 
 
 
 def forget(memory: Memory) -> None:
-    with _writing(memory.scope):
+    with writing(memory.scope):
         Memory.objects.filter(pk=memory.pk).delete()
 
 
 def forget_all(scope: Scope) -> int:
-    with _writing(scope):
+    with writing(scope):
         return memories_in(scope).delete()[0]
 
 
@@ -84,8 +84,11 @@ def remove_expired() -> None:
 
 
 @contextmanager
-def _writing(scope: Scope) -> Iterator[None]:
-    """One at a time for each owner, so that the limits hold and two spellings of a key stay one."""
+def writing(scope: Scope) -> Iterator[None]:
+    """One at a time for each owner, so that the limits hold and two spellings of a key stay one.
+
+    Whoever needs a run's lock too takes this first, since deleting a briefing locks it before its runs.
+    """
     with transaction.atomic():
         with connection.cursor() as cursor:
             lock = f"memories of {scope.owner_id}"
@@ -96,7 +99,7 @@ def _writing(scope: Scope) -> Iterator[None]:
 
 
 def _briefing(scope: Scope) -> QuerySet[Briefing]:
-    return Briefing.objects.filter(owner=scope.owner_id, pk=scope.briefing_id)
+    return Briefing.objects.filter(owner=scope.owner_id, pk=scope.briefing_id or 0)
 
 
 def _put(

@@ -1,11 +1,13 @@
 """The memory tools, through the gateway."""
 
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection, transaction
 from django.utils import timezone
 
 from core.accounts.models import User
@@ -147,6 +149,23 @@ def test_writers_at_once_keep_to_the_limit(owner, monkeypatch):
 
     with ThreadPoolExecutor(6) as threads:
         assert sum(map(bool, threads.map(write, range(12)))) == Memory.objects.count() == 3
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_write_that_meets_its_briefings_deletion_is_refused(sandbox, briefing):
+    def someone_waits():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+            return cursor.fetchone()
+
+    with ThreadPoolExecutor(1) as thread, transaction.atomic():
+        Briefing.objects.select_for_update().get()
+        writing = thread.submit(sandbox.remember, "tone", "Formal.", status=422)
+        while not (someone_waits() or writing.done()):
+            time.sleep(0.01)
+        briefings.delete(briefing)
+    assert "briefing was deleted" in writing.result()
+    assert not Memory.objects.exists()
 
 
 def test_long_answers_come_in_parts_that_miss_nothing(sandbox):

@@ -8,7 +8,10 @@ from dataclasses import replace
 import pytest
 from langchain_core.messages import HumanMessage, ToolMessage
 
+from core.llm import calls
 from core.llm.failures import ModelFailure
+from core.llm.models import ModelCall
+from core.runs.models import COORDINATOR, Run
 from core.runs.state import Ended
 from tests.llm.providers.conftest import every_api, in_turn
 from tests.support.standin import Call, Events, Failure, Reply, Usage
@@ -47,6 +50,16 @@ def test_the_finished_reply_is_the_unstreamed_one(api, kind, standin, caller):
     results = [ToolMessage("Two.", tool_call_id=call["id"]) for call in streamed.tool_calls]
     caller.ask(api, [HumanMessage("Count."), streamed, *results])
     assert standin.refusals == []  # The signatures hold.
+
+
+def test_a_streamed_call_is_recorded_once(standin, admin_user):
+    standin.script = in_turn(Reply("One two", usage=Usage(900, 40)))
+    run, shown = Run.objects.create(owner=admin_user), []
+    for _ in range(2):
+        call = calls.Call(run.pk, COORDINATOR, "claude", "first", on_text=shown.append)
+        assert call.answer([HumanMessage("Count.")], []).text == "One two"
+    assert shown == ["One", "One two"]
+    assert ModelCall.objects.values_list("input_tokens", "output_tokens").get() == (900, 40)
 
 
 @every_api
@@ -171,8 +184,8 @@ def piece(arguments, name=None, **fields):
 )
 def test_compatible_servers_ways_to_stream_calls(pieces, standin, caller):
     standin.script = in_turn(deltas(*pieces))
-    calls = caller.ask("chat", on_text=print).tool_calls
-    assert [(call["name"], call["args"]) for call in calls] == [("bash", {"n": 1}), ("bash", {"n": 2})]
+    made = caller.ask("chat", on_text=print).tool_calls
+    assert [(call["name"], call["args"]) for call in made] == [("bash", {"n": 1}), ("bash", {"n": 2})]
 
 
 @pytest.mark.parametrize("ending", [None, "error"])
