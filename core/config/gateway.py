@@ -22,6 +22,6 @@ tunnel = import_module("core.gateway.tunnel")
 gc.freeze()
 
 
-async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+async def application(scope: Any, receive: Any, send: Any) -> None:
     is_tunnel = scope["type"] == "http" and scope["path"] == tunnel.PATH
     await (tunnel.serve if is_tunnel else routes)(scope, receive, send)
