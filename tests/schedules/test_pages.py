@@ -17,6 +17,8 @@ from core.schedules.models import Schedule
 from tests.schedules.clock import at, scheduled
 from tests.schedules.test_coordinator import manage, text_of
 from tests.support.browser import check_accessible, screenshots
+from tests.support.play import use
+from tests.support.standin import StandIn
 from tests.web.fixtures import complete, started
 
 
@@ -113,6 +115,24 @@ def test_a_schedule_is_typed_saved_changed_undone_and_paused(page, owner):
     page.get_by_role("button", name="Pause the schedule").click()
     expect(page.get_by_text("The schedule is paused")).to_be_visible()
     assert Schedule.objects.get().next_at is None
+
+
+def test_a_model_reads_only_when_asked_and_its_reading_is_marked(page, briefing, settings, monkeypatch):
+    settings.SCHEDULE_MODEL = "openai:standin"
+    with StandIn(lambda request: use("answer", schedule="every monday at 8am")) as model:
+        for name, value in model.env.items():
+            monkeypatch.setenv(name, value)
+        page.goto(f"/briefings/{briefing.pk}/")
+        page.get_by_label("Schedule", exact=True).fill("jeden Montag um acht")
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text("jeden")
+        assert not model.requests
+        page.get_by_role("button", name="Ask a model").click()
+        expect(page.locator("#reading")).to_contain_text("Read by openai:standin")
+        screenshots(page, "schedule-by-model")
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.get_by_role("button", name="Pause the schedule")).to_be_visible()
+        assert (Schedule.objects.get().next_at.strftime("%a %H:%M"), len(model.requests)) == ("Mon 08:00", 1)
 
 
 def test_the_page_shows_outcomes_and_resumes_a_schedule_that_paused_itself(page, owner):

@@ -38,5 +38,6 @@ def read(user: User, text: str, saved: Schedule | None, *, ask_model: bool = Fal
     try:
         found = understanding.preview(user, text, zone_of(user), now, ask_model=ask_model)
     except Refused as refusal:
-        return Reading(fault=str(refusal), may_ask=isinstance(refusal, NotUnderstood) and not ask_model)
+        may_ask = isinstance(refusal, NotUnderstood) and bool(understanding.reader())
+        return Reading(fault=str(refusal), may_ask=may_ask)
     return Reading(found.rule, list(islice(found.rule.after(now), TIMES)), found.by_model)
