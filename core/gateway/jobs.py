@@ -14,7 +14,7 @@ from core.gateway import mcp_servers, memory
 from core.lib.errors import Refused
 from core.llm import calls
 from core.runs import journal
-from core.runs.models import AgentRun, Attempt, Run
+from core.runs.models import AgentRun, Attempt
 
 PROMPT = (Path(__file__).parent / "prompts" / "specialist.md").read_text()
 CONVERSATION = (Path(__file__).parent / "prompts" / "conversation.md").read_text()
@@ -63,7 +63,7 @@ def job(specialist: AgentRun) -> Job:
     )
     today = f"{specialist.created_at:%A %Y-%m-%d}"
     hosts = ", ".join(definition.get("network", ()))
-    converses = specialist.run.kind == Run.Kind.CHAT
+    converses = definition.get("converses", False)
     prompt = (
         (CONVERSATION if converses else PROMPT)
         .format(

@@ -78,7 +78,7 @@ def model(attempt: Attempt, body: Any) -> Answer:
     tools = screening.tools(question.tools, definition["tools"], open_ended=jobs.is_open_ended(definition))
     messages = screening.messages(question.messages)
     # A request with no tools asks for a summary, which is not for the person.
-    is_watched = attempt.kind == Run.Kind.CHAT and tools
+    is_watched = definition.get("converses") and tools
     try:
         with typing(attempt) if is_watched else nullcontext() as on_text:
             call = Call(attempt.run_id, specialist.handle, specialist.model, question.key, on_text=on_text)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db.models import F
 from django.utils import timezone
 
 from agent_tools.shapes import Report
@@ -24,8 +23,7 @@ def _digest(token: str) -> str:
 
 def _counting(**which: object) -> Attempt:
     try:
-        found = Attempt.objects.select_related("agent_run").annotate(kind=F("run__kind"))
-        return found.get(ended_at=None, **which)
+        return Attempt.objects.select_related("agent_run").get(ended_at=None, **which)
     except Attempt.DoesNotExist:
         raise Ended from None
 

@@ -156,8 +156,6 @@ class AgentRun(Timed):
 class Attempt(models.Model):
     """One sandbox. With no specialist yet it is a spare, started ahead of a likely dispatch."""
 
-    kind: str  # Its run's, on one that comes from `attempts`.
-
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")
     agent_run = models.ForeignKey(AgentRun, models.CASCADE, null=True, blank=True, related_name="attempts")

@@ -21,6 +21,7 @@ OVER = ("completed", "failed", "cancelled")
 class Room(Installation):
     def __init__(self, home, model=None, **settings):
         self.model = model
+        settings.setdefault("search", "searxng")  # ddgs would ask the real web.
         env = {f"READYROOM_{name.upper()}": value for name, value in settings.items()}
         super().__init__(home, env | (model.env if model else {}))
 
