@@ -74,7 +74,8 @@ class McpServers(viewsets.GenericViewSet[Any]):
 
     def create(self, request: Request) -> Response:
         """Test and add a server. If the test fails, the cause is saved as `problem`."""
-        saved = mcp_actions.save_server(**{"name": ""} | checked(McpServerShape, request.data), is_new=True)
+        given = checked(McpServerShape, request.data)
+        saved = mcp_actions.save_server(given.pop("name", ""), is_new=True, **given)
         return Response(self.retrieve(request, saved.name).data, status=201)
 
     def retrieve(self, request: Request, name: str) -> Response:

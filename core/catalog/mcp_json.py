@@ -11,6 +11,7 @@ from core.lib.errors import Refused
 MAX_SERVERS = 50
 EXAMPLE = '{"mcpServers": {"tracker": {"url": "https://…"}}}'
 ADDRESSES = ("url", "serverUrl", "httpUrl")
+SHAPES: dict[type, str] = {str: "text", list: "a list of texts", dict: "an object of texts"}
 
 
 def parse(text: str) -> Any:
@@ -67,8 +68,7 @@ def _fields(name: str, entry: dict[str, Any]) -> dict[str, Any]:
         given = entry.get(key) or kind()
         items = given.values() if isinstance(given, dict) else given
         if not isinstance(given, kind) or not all(isinstance(each, str | int | float) for each in items):
-            shape = {str: "text", list: "a list of texts", dict: "an object of texts"}[kind]
-            raise Refused(f"In {quoted(name)}, {key} must be {shape}.")
+            raise Refused(f"In {quoted(name)}, {key} must be {SHAPES[kind]}.")
         if isinstance(given, dict):
             return {each: _text(value) for each, value in given.items()}
         return [_text(each) for each in given] if isinstance(given, list) else given

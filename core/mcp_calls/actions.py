@@ -27,16 +27,18 @@ def registered(name: str) -> McpServer:
 
 def list_tools(attempt: Attempt, specialist: AgentRun, name: str) -> dict[str, Any]:
     """A specialist that has started before gets its earlier list if need be, so that its work is not lost."""
-    mine = {"agent_run": specialist, "key": f"tools of {name}"}  # No call's key has a space.
+    key = f"tools of {name}"  # No call's key has a space.
     with lines.held(specialist.pk, name) as line:
         try:
             answer = {"tools": line.connect(attempt, _remote(name)).tools()}
         except Refused as refusal:
-            if earlier := McpCall.objects.filter(**mine).first():
+            if earlier := McpCall.objects.filter(agent_run=specialist, key=key).first():
                 return earlier.answer or {}
             raise Refused(f"The MCP server {name!r} cannot be used. {refusal}") from None
         with attempts.live(attempt):
-            McpCall.objects.update_or_create(**mine, defaults={"server": name, "answer": answer})
+            McpCall.objects.update_or_create(
+                agent_run=specialist, key=key, defaults={"server": name, "answer": answer}
+            )
     return answer
 
 

@@ -73,7 +73,8 @@ def tidy() -> None:
     if not seen:
         return
     with db.borrowed():
-        live = set(Attempt.objects.filter(pk__in=seen.values(), ended_at=None).values_list("pk", flat=True))
+        ids = [each for each in seen.values() if each]
+        live = set(Attempt.objects.filter(pk__in=ids, ended_at=None).values_list("pk", flat=True))
         servers = set(McpServer.objects.exclude(url="").values_list("name", flat=True))
     with _guard:
         for key, attempt_id in seen.items():
