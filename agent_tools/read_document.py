@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from agent_tools import layout
 from agent_tools.gateway import Gateway
-from agent_tools.reading.calling import parse, reading_tool
+from agent_tools.reading.calling import Pages, parse, reading_tool
 from agent_tools.shapes import Setup
 
 
@@ -13,7 +13,7 @@ class ReadDocument(BaseModel):
     """Read a PDF, Word or Excel file. pages: "2-5"."""
 
     path: str
-    pages: str = ""
+    pages: Pages = ""
 
 
 def tools(setup: Setup, gateway: Gateway) -> list[BaseTool]:

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from agent_tools.fetching import fetch
 from agent_tools.gateway import Gateway
-from agent_tools.reading.calling import parse, reading_tool
+from agent_tools.reading.calling import Pages, parse, reading_tool
 from agent_tools.shapes import Setup
 
 
@@ -14,7 +14,7 @@ class WebScrape(BaseModel):
 
     url: str
     all_links: bool = False
-    pages: str = ""
+    pages: Pages = ""
 
 
 def tools(setup: Setup, gateway: Gateway) -> list[BaseTool]:

@@ -5,13 +5,16 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from agent_tools.reading import REFUSED
 
 SECONDS = 60
+# Models send one page as a number, and none as null.
+Pages = Annotated[str, BeforeValidator(lambda sent: str(sent or ""))]
 
 
 def reading_tool(function: Callable[..., str], schema: type[BaseModel]) -> BaseTool:

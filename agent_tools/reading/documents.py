@@ -52,7 +52,7 @@ def kind(body: bytes, content_type: str = "") -> str:
     if start.count(0) > 2 and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Unreadable(f"It is binary data of an unknown kind, or damaged. {READABLE}")
     # Many servers call everything HTML, their JSON and CSV too.
-    tagged = b"<" in start and not start.lstrip().startswith((b"{", b"["))
+    tagged = re.search(rb"<[a-zA-Z!]", start) and not start.lstrip().startswith((b"{", b"["))
     return "markup" if tagged and "html" in content_type.lower() else "text"
 
 

@@ -34,7 +34,7 @@ def read(body: bytes, content_type: str = "") -> str:
 def parse(html: str) -> Element:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers read on after a stray end of the page. lxml also refuses to handle control characters.
-    html = re.sub(r"(?i)</(?:body|html)\s*>|[\0-\x08\x0b\x0c\x0e-\x1f\xad\u200b]", "", html)
+    html = re.sub(r"(?i)</(?:body|html)\s*>|[\0-\x08\x0b\x0c\x0e-\x1f\xad\u200b]|&shy;|&#173;", "", html)
     tree = lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
     # Without a <body> tag, lxml leaves the tags that are newer than HTML 4 in the head.
     strays = [each for each in tree.xpath("head/*") if each.tag not in HEAD]

@@ -16,7 +16,7 @@ def read(body: bytes, pages: str = "") -> str:
     try:
         book, looks = CalamineWorkbook.from_filelike(BytesIO(body)), Looks(body)
         names, parts = book.sheet_names, []
-        by_name = [names.index(pages) + 1] if pages in names and not pages.isdigit() else []
+        by_name = [names.index(pages) + 1] if pages in names else []
         for number in by_name or ranges.chosen(pages, len(names), "sheet"):
             hidden = book.sheets_metadata[number - 1].visible != SheetVisibleEnum.Visible
             parts.append(f"## Sheet {number} of {len(names)}: {names[number - 1]}{' (hidden)' * hidden}")

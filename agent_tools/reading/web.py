@@ -10,7 +10,7 @@ from agent_tools.reading import Unreadable, documents, markup
 from agent_tools.reading.markup import Element
 
 SHORT = 600  # Characters. A page with less to say is there for its links.
-MAX_LINKS = 500
+MAX_LINKS = 100  # Beside those in the text.
 NEEDS_SCRIPT = "The page is empty without JavaScript, which this tool does not run. Look for another source."
 
 
@@ -25,46 +25,51 @@ def read(url: str, content_type: str, body: bytes, all_links: bool = False, page
 
 def _page(url: str, tree: Element, all_links: bool) -> str:
     title = " ".join((tree.xpath("string(//head/title)") or tree.xpath("string(//h1)")).split())
-    embedded = _embedded(url, tree)
-    if markup.needs_script(tree) and not embedded:
-        summary = tree.xpath("string(//meta[@name='description' or @property='og:description']/@content)")
-        raise Unreadable(f"{NEEDS_SCRIPT} It describes itself as: {summary}" if summary else NEEDS_SCRIPT)
+    summary = tree.xpath(
+        "normalize-space(//meta[@name='description' or @property='og:description']/@content)"
+    )
+    embedded, scripted = _embedded(url, tree), markup.needs_script(tree)
     markup.drop(tree, markup.UNSEEN)
-    links = _links(url, tree)
-    text, length = _main_text(url, tree)
-    if not (text or links or embedded):
-        raise Unreadable("The page has no text.")
+    links, content = _links(url, tree), _content(tree)
+    text = _main_text(url, tree, content)
+    if scripted and not embedded:
+        text = f"{NEEDS_SCRIPT} It describes itself as: {summary}" if summary else NEEDS_SCRIPT
+    if not (links or embedded) and (scripted or not text):
+        raise Unreadable(text or "The page has no text.")
     given = set(re.findall(r"[(<]((?:https?|mailto|tel):[^\s)>]+)", text))
     others = {address: label for address, label in links.items() if address not in given}
-    onward = {address: label for address, label in others.items() if re.match(r"(?i)next\b|nächste", label)}
-    shown = embedded | (others if all_links or length < SHORT else onward)
-    lines = [f"- [{label}]({address})" for address, label in shown.items()][
-        : None if all_links else MAX_LINKS
-    ]
+    if all_links or _letters(markup.words(content)) < SHORT:
+        wanted = list(others)
+    else:  # A list of links under an article, which trafilatura takes for a menu.
+        onward = [address for address, label in others.items() if re.match(r"(?i)next\b|nächste", label)]
+        wanted = onward + [address for address in _links(url, content) if address in others]
+    shown = embedded | {address: others[address] for address in wanted[: None if all_links else MAX_LINKS]}
     parts = [f"Title: {title}\nURL: {url}" if title else f"URL: {url}", text]
-    if lines:
-        parts.append("\n".join(["Links:", *lines]))
-    if (left := len(embedded | others) - len(lines)) > 0:
+    if shown:
+        parts.append("\n".join(["Links:", *(f"- [{label}]({address})" for address, label in shown.items())]))
+    if left := len(others.keys() - shown.keys()):
         parts.append(f"[Links left out: {left}. all_links=true lists them.]")
     return "\n\n".join(filter(None, parts))
 
 
-def _main_text(url: str, tree: Element) -> tuple[str, int]:
-    """With its length apart from addresses."""
+def _content(tree: Element) -> Element:
     content = deepcopy(tree)
-    markup.drop(
-        content, f"{markup.FRAME}|//*[contains(@id, 'cookie') or contains(@class, 'cookie-')][not(.//h1)]"
-    )
-    content = next(iter(content.xpath("//main|//*[@role='main']")), content)
+    cookies = "//body//*[contains(@id, 'cookie') or contains(@class, 'cookie-')][not(.//h1|.//main)]"
+    markup.drop(content, f"{markup.FRAME}|{cookies}")
+    return next(iter(content.xpath("(//main|//*[@role='main'])[normalize-space()]")), content)
+
+
+def _main_text(url: str, tree: Element, content: Element) -> str:
     whole = _letters(markup.words(content))
     linked = sum(_letters(markup.words(link)) for link in content.xpath(".//a[@href]"))
-    options = {"include_links": True, "include_formatting": True, "include_comments": False}
-    article = trafilatura.extract(tree, url, output_format="markdown", **options) or ""  # type: ignore[arg-type]
-    kept = _letters(re.sub(r"\]\([^)]*\)", "", article))
+    article = trafilatura.extract(
+        tree, url, output_format="markdown", include_links=True, include_comments=False
+    )
+    kept = _letters(re.sub(r"\]\([^)]*\)", "", article or ""))
     # trafilatura looks for an article. Of a listing, a price list or a short page it keeps too little.
     if kept < SHORT or kept < whole / 2 or (linked > whole / 4 and kept < whole - linked / 2):
-        return markup.markdown(content) or article, whole
-    return article, kept
+        return markup.markdown(content) or article or ""
+    return article or ""
 
 
 def _letters(text: str) -> int:
@@ -73,7 +78,7 @@ def _letters(text: str) -> int:
 
 def _links(url: str, tree: Element) -> dict[str, str]:
     links: dict[str, str] = {}
-    for link in tree.xpath("//a[@href]|//area[@href]"):
+    for link in tree.xpath(".//a[@href]|.//area[@href]"):
         if urldefrag(address := link.get("href")).url != urldefrag(url).url:
             label = markup.words(link) or link.xpath("normalize-space(@aria-label|@title|.//@alt)")
             label = "Next page" if "next" in link.get("rel", "").split() else re.sub(r"[\[\]]", "", label)

@@ -19,7 +19,9 @@ def told(body, url=f"{SITE}/careers/", content_type="text/html"):
 
 def gist(text):
     text = re.sub(r"^(?:\d+ jobs? on .*|(No openings|Could not find a list).*)", r"\1", text)
-    return [re.sub(r"^\d+\. ", "", line) for line in text.replace(SITE, "").splitlines() if line]
+    return [
+        re.sub(r"^\d+\. |, which can err.*", "", line) for line in text.replace(SITE, "").splitlines() if line
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -34,7 +34,7 @@ def around(url: str, page: Outline, title: Piece, rivals: list[int]) -> Card:
         box, span = element, wider
         if element.tag in CARDS:
             break
-    if box is None or box.tag in ("dt", "button", "p") or (len(span) == 1 and box.tag not in CARDS):
+    if box is None or box.tag in ("dt", "button") or (len(span) == 1 and box.tag not in CARDS):
         outer = next((page.spans[each] for each in title.path if page.spans[each].stop > span.stop), span)
         end = min(ceiling, outer.stop)
         headings = (n for n in range(span.stop, end) if page.pieces[n].rank <= min(title.rank, PLAIN - 1))

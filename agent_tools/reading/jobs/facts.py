@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache
 
 from agent_tools.reading.jobs import words
 from agent_tools.reading.jobs.cards import Card
 from agent_tools.reading.jobs.job import Job
-from agent_tools.reading.jobs.outline import Piece
+from agent_tools.reading.jobs.outline import PLAIN, Piece
 
 Fact = tuple[str, str, object]  # Its field if that is known, its text, and its place in the template.
 SHORT = 70  # Characters. Anything longer is description.
@@ -32,12 +33,14 @@ def parts(text: str) -> list[str]:
     return list(filter(None, found))
 
 
+@cache
 def field_of(text: str) -> str:
     if len(text) > SHORT or len(text.split()) > 8:
         return ""
     return next((name for name, pattern in PATTERNS.items() if pattern.search(text)), "")
 
 
+@cache
 def label(text: str) -> str:
     return next((name for name, pattern in words.LABELS.items() if pattern.fullmatch(text.strip(" :"))), "")
 
@@ -78,7 +81,9 @@ def _groups(cards: list[Card]) -> dict[Piece, str]:
         heading
         for heading in {heading for card in cards for heading in card.title.above[:1]}
         if heading.rank > 1 and len(heading.text.split()) < 5
-        if not (words.OPENINGS.search(heading.text) or words.NOT_A_TITLE.match(heading.text))
+        if not any(
+            each.search(heading.text) for each in (words.OPENINGS, words.NOT_A_TITLE, words.DESCRIPTION)
+        )
     ]
     over = " ".join(each.text for heading in headings for each in heading.above[:1])
     by_place = words.LABELS["location"].search(over) or any(
@@ -86,14 +91,16 @@ def _groups(cards: list[Card]) -> dict[Piece, str]:
     )
     usual = "location" if by_place else "department"
     return {
-        each: field_of(each.text) or usual for each in headings if len(headings) > 1 or is_fact(each.text)
+        each: field_of(each.text) or usual
+        for each in headings
+        if len(headings) > 1 or each.rank == PLAIN or is_fact(each.text)
     }
 
 
 def split_title(text: str) -> tuple[str, list[str]]:
     """A title, and the facts at its end."""
-    text = words.LEAD_IN.sub("", text)
-    for cut in re.finditer(r" [·•|–—-] |, | (?=\()|(?<=\)) | in ", text):
+    text = words.FILE_NOTE.sub("", words.LEAD_IN.sub("", text))
+    for cut in re.finditer(r" [·•|–—-] |, | (?=\()|(?<=\)) | in | (?=[\d –-]{2,9}%$)", text):
         head, rest = text[: cut.start()], parts(text[cut.end() :].removeprefix("in "))
         stated = [part for part in rest if is_fact(part) and field_of(part) != "department"]
         ended = cut[0].strip() in ("·", "•", "|") or words.GENDER.search(head[-14:])
@@ -107,7 +114,9 @@ def _facts(card: Card) -> list[Fact]:
     pending, describing = "", False
     seen: Counter[object] = Counter()
     for piece in card.rest:
-        if piece.text == card.title.text or (not pending and (pending := label(piece.text))):
+        # "Contract" is a label only where it looks like one.
+        value = words.TYPE.fullmatch(piece.text) and piece.within("dt", "th", "b", "strong") is None
+        if piece.text == card.title.text or (not pending and not value and (pending := label(piece.text))):
             continue
         heads = words.ELSEWHERE.search(piece.text) or words.DESCRIPTION.search(piece.text)
         describing |= bool(heads) or (not pending and piece.text.endswith(":"))
@@ -116,7 +125,7 @@ def _facts(card: Card) -> list[Fact]:
             name = name or pending or _named_by_markup(piece)
             if len(text) > SHORT or (not name and text.endswith((".", "!")) and not is_fact(text)):
                 describing |= piece.index > card.title.index
-            elif name or (not words.FILLER.match(text) and (not describing or _sure(text))):
+            elif name or (not words.FILLER.match(text) and (not describing or _sure(piece.text))):
                 known = field_of(text)
                 seen[piece.shape] += 1
                 # One class often styles all of a line's facts.
@@ -128,24 +137,21 @@ def _facts(card: Card) -> list[Fact]:
 
 def _sure(text: str) -> bool:
     """Even amid a description, where `300 €` may be a bonus."""
-    return is_fact(text) and field_of(text) in ("location", "type")
+    return any(is_fact(part) and field_of(part) in ("location", "type") for part in parts(text))
 
 
 def _labelled(part: str) -> tuple[str, str]:
     head, colon, value = part.partition(": ")
     if colon and (name := label(head)):
-        return name, part if name == "other" else value
+        return name, part if name == "other" else value.rstrip(".")
     if (date := words.DATE.search(part)) and (name := label(part[: date.start()])):
         return name, part if name == "other" else date[0]
     return "", part
 
 
 def _named_by_markup(piece: Piece) -> str:
-    if (cell := piece.within("td")) is not None:
-        column = cell.getparent().index(cell) + 1
-        head = cell.xpath(f"string((ancestor::table[1]/tr|ancestor::table[1]/*/tr)[1]/*[{column}])")
-        if name := label(cell.get("data-label") or " ".join(head.split())):
-            return name
+    if name := label(piece.column):
+        return name
     for levels in (1, 2):
         names = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", piece.classes(levels))
         if len(found := [name for name, pattern in words.LABELS.items() if pattern.search(names)]) == 1:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, fields, replace
+from itertools import chain
 
 from agent_tools.reading.jobs.words import GENDER
 
@@ -21,9 +22,7 @@ class Job:
     link: str = ""
 
     def repeats(self, other: "Job") -> bool:
-        """The same title is another job where it has another link, place or department."""
-        if self.link and other.link and _address(self.link) != _address(other.link):
-            return False
+        """The same title is another job where it has another place or department."""
         pairs = [(self.location, other.location), (self.department, other.department)]
         return all(_alike(mine, theirs) for mine, theirs in pairs)
 
@@ -31,13 +30,15 @@ class Job:
 def distinct(jobs: list[Job]) -> list[Job]:
     """The first of each, with what its repeats add."""
     kept: list[Job] = []
-    by_title: dict[str, list[Job]] = {}
+    by_title: dict[str, dict[str, list[Job]]] = {}  # And then by link, since another link is another job.
     for job in jobs:
-        namesakes = by_title.setdefault(_key(job), [])
-        if first := next((each for each in namesakes if each.repeats(job)), None):
+        by_link, link = by_title.setdefault(_key(job), {}), _address(job.link)
+        namesakes = chain(by_link.get(link, []), by_link.get("", [])) if link else chain(*by_link.values())
+        alike = (each for each in namesakes if not link or _address(each.link) in ("", link))
+        if first := next((each for each in alike if each.repeats(job)), None):
             _complete(first, job)
         else:
-            namesakes.append(job)
+            by_link.setdefault(link, []).append(job)
             kept.append(job)
     return kept
 

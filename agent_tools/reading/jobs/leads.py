@@ -43,10 +43,10 @@ FEEDS = {
 }
 NEXT = re.compile(
     r"(?i)\W*(?:next(?: page)?|go to next page|(?:zur )?nächsten?(?: seite)?|weiter|vor|older"
-    r"|(?:load|show) more(?: jobs)?|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen))\W*|[›»>→]"
+    r"|(?:load|show) more(?: \w+)?|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen))\W*|[›»>→]"
 )
-PAGED = re.compile(r"(?i)page|seite|offset|start|[?&]p=|/\d{1,3}/?$")
-CAREERS = re.compile(r"(?i)\b(?:careers?|karriere|jobs|stellen)\b")
+PAGED = re.compile(r"(?i)page|seite|offset|start|[?&]pg?=|/\d{1,3}/?$")
+CAREERS = re.compile(r"(?i)\b(?:careers?|karriere|jobs|stellen|(?:job|stellen)suche)\b")
 
 
 def systems(url: str, tree: Element) -> list[str]:

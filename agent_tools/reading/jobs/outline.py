@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lxml import etree
 
@@ -40,6 +41,21 @@ class Piece:
         column = "" if cell is None else str(cell.getparent().index(cell))
         return first, column, *(each.tag for each in self.path)
 
+    @cached_property
+    def column(self) -> str:
+        """The head of its column, in a table or in rows of boxes that look like one."""
+        for cell, row, table in zip(self.path[:4], self.path[1:], self.path[2:], strict=False):
+            if stated := cell.get("data-label"):
+                return stated
+            head = table[0]
+            if table.tag == "tbody" and (thead := table.getprevious()) is not None and thead.tag == "thead":
+                head = thead[0] if len(thead) else head
+            if head is not row and 1 < len(row) == len(head) < 12:
+                names = [markup.words(each) for each in head]
+                if any(map(words.TITLE_LABEL.fullmatch, names)) or cell.tag == "td":
+                    return names[row.index(cell)]
+        return ""
+
     @property
     def link(self) -> str:
         return "" if (anchor := self.within("a")) is None else anchor.get("href", "")
@@ -76,13 +92,19 @@ class Outline:
         self._place_under_headings()
 
     def _add(self, raw: str | None, path: list[Element]) -> None:
-        if not re.search(r"\w", text := " ".join((raw or "").split())):
+        if not re.search(r"\w", text := " ".join((raw or "").split()).lstrip("»›>•►▶→✓ ")):
             return
-        if self.pieces and words.GENDER.match(text):
+        if self.pieces and (words.GENDER.match(text) or self._runs_on(text, path)):
             self.pieces[-1].text += f" {text}"
         else:
             rank = next(filter(None, map(_rank, path)), PLAIN)
             self.pieces.append(Piece(len(self.pieces), text, path.copy(), rank))
+
+    def _runs_on(self, text: str, path: list[Element]) -> bool:
+        """The next line of a heading that was broken by hand."""
+        last = self.pieces[-1]
+        ended = words.GENDER.search(last.text) or words.PLACE.match(text) or words.TYPE.match(text)
+        return last.rank < PLAIN and last.path[0] is path[0] and not ended
 
     def _place_under_headings(self) -> None:
         above: list[tuple[Piece, float, int]] = []  # With each one's rank and end.
@@ -97,6 +119,8 @@ class Outline:
                     above.insert(0, (piece, 2.5, self._reach(piece)))
                 elif words.DESCRIPTION.search(piece.text):
                     above.insert(0, (piece, 6.5, self._reach(piece)))
+                elif re.search(r"(category|department|group)-head", piece.classes(1)) and piece.path[1:]:
+                    above.insert(0, (piece, 2.7, self.spans[piece.path[1]].stop))
 
     def _reach(self, heading: Piece) -> int:
         """To the end of its card, or of its section unless that holds little but the heading."""
@@ -120,7 +144,7 @@ def _strip(tree: Element) -> None:
     named = [each for each in tree.xpath("//body//*[@class or @id]") if MENUS.search(_names(each))]
     for element in [*tree.xpath(markup.FRAME), *named]:
         # Some sites keep their jobs in a side bar, or wrap the whole page in a class such as `cookie-ok`.
-        jobs_here = element.tag in ("aside", "header") and words.GENDER.search(markup.words(element))
+        jobs_here = element.tag == "aside" and words.GENDER.search(markup.words(element))
         if not (jobs_here or element.xpath(".//h1|.//main") or element.getparent() is None):
             element.drop_tree()
     for element in tree.xpath(EMPHASIS):

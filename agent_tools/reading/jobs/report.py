@@ -8,6 +8,8 @@ from agent_tools.reading.jobs import leads, postings, structure, words
 from agent_tools.reading.jobs.job import Job, merged
 from agent_tools.reading.jobs.outline import Outline
 
+BY_STRUCTURE = "page structure"
+
 
 @dataclass
 class Findings:
@@ -27,6 +29,8 @@ def read(url: str, content_type: str, body: bytes) -> str:
     found = examine(url, content_type, body)
     count = f"{len(found.jobs)} job{'s' * (len(found.jobs) > 1)}"
     head = f"{count} on {url}\nMethod: {' and '.join(found.methods)}" if found.jobs else found.why_none
+    if BY_STRUCTURE in found.methods:
+        head += ", which can err. If the list looks wrong or short, read the page with web_scrape."
     lines = [f"{number}. {_line(job)}" for number, job in enumerate(found.jobs, 1)]
     return "\n".join([head, *found.leads, "", *lines]).strip()
 
@@ -44,7 +48,7 @@ def examine(url: str, content_type: str, body: bytes) -> Findings:
     markup.drop(tree, "//*[contains(@itemtype, 'JobPosting')][.//*[@itemprop='title']]")
     page = Outline(tree)
     # Sites often mark up only some of their jobs, or leave out the links.
-    sources["page structure"] = structure.jobs(url, page)
+    sources[BY_STRUCTURE] = structure.jobs(url, page)
     jobs: list[Job] = []
     methods = []
     for method, more in sources.items():

@@ -52,24 +52,29 @@ def _groups(page: Outline) -> list[list[Piece]]:
 
 def _believed(members: list[Card]) -> list[Card]:
     scores = {card: titles.score(card) for card in members}
+    members = [card for card in members if scores[card] >= 0]
     named = {card for card in members if titles.named(card.title.text)}
-    enough = ENOUGH - 0.5 * (len(members) > 2)
-    together = bool(named) and fmean(scores[card] for card in named) >= enough
-    all_linked = all(card.link for card in named)
+    together = bool(named) and fmean(scores[card] for card in named) >= ENOUGH - 0.5 * (len(named) > 1)
+    # A doubtful title must lead to where the sure ones do, if only to nowhere.
+    folders = {_folder(card) for card in named if scores[card] >= ENOUGH}
     kept = []
     for card in members:
-        described = bool(titles.fields(card))
+        sure, described = scores[card] >= ENOUGH, bool(titles.fields(card))
+        fits = together and (not folders or _folder(card) in folders)
         if card in named:
-            believed = scores[card] >= ENOUGH or (together and scores[card] >= 1.5)
-        elif together:
+            believed = sure or (fits and scores[card] >= 1.5)
+        else:
             listed = len(named) >= len(members) / 2 and (card.title.rank == PLAIN or bool(card.title.link))
             alike = described or listed or bool(words.JOB_ADDRESS.search(card.link))
-            believed = alike and scores[card] >= 0 and bool(card.link or not all_linked)
-        else:
-            believed = scores[card] >= ENOUGH and described and titles.prominent(card)
+            believed = (fits and alike) or (sure and described and titles.prominent(card))
         if believed:
             kept.append(card)
     return kept
+
+
+def _folder(card: Card) -> tuple[str, ...]:
+    """The site, and the first folder of the path."""
+    return tuple(card.link.rstrip("/").split("/")[:-1][:4])
 
 
 def _certainty(members: list[Card]) -> float:

@@ -17,8 +17,12 @@ def possible(piece: Piece) -> bool:
         return False
     if words.UNSOLICITED.search(text) or words.NOT_A_TITLE.match(words.LEAD_IN.sub("", text)):
         return False
+    if any(words.CLOSED.search(each.text) for each in piece.above[:1]):
+        return False
     if marked:
-        return True
+        return not (text.endswith(".") and len(text.split()) > 7 and not words.LEAD_IN.match(text))
+    if words.AUDIENCES.fullmatch(text) or re.match(r"[a-z]{2,} [a-z]", text):
+        return False
     if text.endswith(("?", "!", ".", ":", "”", '"')) or piece.within("thead", "blockquote") is not None:
         return False
     if words.OTHER_ADDRESS.search(piece.link) and not words.JOB_ADDRESS.search(piece.link):
@@ -45,6 +49,8 @@ def section(piece: Piece) -> int:
     for heading in piece.above:
         if words.OPENINGS.search(heading.text):
             return 1
+        if words.DESCRIPTION.search(heading.text) and piece.within("li") is None:
+            continue  # Where titles are bold paragraphs, the next one is still under this heading.
         if heading.rank > 1 and words.ELSEWHERE.search(heading.text):
             # A department may be called Events, and a list may follow the benefits with no heading.
             return 0 if words.JOB_ADDRESS.search(piece.link) else -1
@@ -64,19 +70,31 @@ def fields(card: Card) -> set[str]:
 
 
 def score(card: Card) -> float:
-    title, beside = card.title, fields(card)
+    title, beside, near = card.title, fields(card), [piece.text for piece in card.rest[:4]]
     signs = [
         (3, words.GENDER.search(title.text)),
         (1.5, words.has_role(title.text)),
         (1, words.GENDERED.search(title.text)),
         (1.5, words.JOB_ADDRESS.search(card.link)),
-        (1.5, section(title) > 0),
+        (1, among_openings := section(title) > 0),
+        # The page's own heading is over its side bars too.
+        (
+            0.5,
+            among_openings and any(words.OPENINGS.search(each.text) for each in title.above if each.rank > 1),
+        ),
+        (2, words.TITLE_LABEL.fullmatch(title.column)),
         (1, words.JOB_CLASS.search(title.classes(4))),
         (1, beside & {"type", "salary", "closes"}),
         (0.5, "location" in beside),
         (1, any(words.APPLY.search(piece.text) for piece in card.rest if len(piece.text) < 40)),
-        (0.5, re.search(r"(?i)/(careers?|karriere)/.", card.link)),
+        (0.5, re.search(r"(?i)/(careers?|karriere|hiring|join)/.", card.link)),
         (-2, not prominent(card) and title.within("a", "td") is None),
         (-4, words.COUNT.search(title.text) or any(words.COUNT.fullmatch(each.text) for each in card.rest)),
+        (
+            -9,
+            any(
+                words.CLOSED.fullmatch(each.strip("()[] ")) for each in (title.text.rpartition("(")[2], *near)
+            ),
+        ),
     ]
     return sum(weight for weight, seen in signs if seen)
