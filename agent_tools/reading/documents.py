@@ -42,6 +42,8 @@ def kind(body: bytes, content_type: str = "") -> str:
         return _zipped(body)
     if start.startswith(OFFICE_97):
         return _office_97(body)
+    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    start = start[2:].replace(b"\0", b"") if wide else start
     if HTML.match(start):
         return "markup"
     if re.search(rb"(?m)^\s*%PDF-\d", start[:1024]):
@@ -49,7 +51,7 @@ def kind(body: bytes, content_type: str = "") -> str:
     for signature, what in OTHER_FORMATS.items():
         if re.match(signature, start, re.S):
             raise Unreadable(f"It is {what}. {READABLE}")
-    if start.count(0) > 2 and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if start.count(0) > 2:
         raise Unreadable(f"It is binary data of an unknown kind, or damaged. {READABLE}")
     # Many servers call everything HTML, their JSON and CSV too.
     tagged = re.search(rb"<[a-zA-Z!]", start) and not start.lstrip().startswith((b"{", b"["))

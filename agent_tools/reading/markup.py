@@ -35,7 +35,7 @@ def parse(html: str) -> Element:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers read on after a stray end of the page. lxml also refuses to handle control characters.
     html = re.sub(r"(?i)</(?:body|html)\s*>|[\0-\x08\x0b\x0c\x0e-\x1f\xad\u200b]|&shy;|&#173;", "", html)
-    tree = lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
+    tree: Element = lxml.html.document_fromstring(f"{html}<p></p>".encode(errors="replace"), parser=parser)
     # Without a <body> tag, lxml leaves the tags that are newer than HTML 4 in the head.
     strays = [each for each in tree.xpath("head/*") if each.tag not in HEAD]
     next(tree.iter("body"), tree)[:0] = strays
@@ -92,8 +92,8 @@ def needs_script(tree: Element) -> bool:
 
 def markdown(element: Element) -> str:
     html = lxml.html.tostring(element, encoding="unicode", with_tail=False)
-    options = {"heading_style": "atx", "bullets": "-", "escape_underscores": False, "bs4_options": "lxml"}
-    return re.sub(r"\n{3,}", "\n\n", Converter(**options).convert(html)).strip()
+    converter = Converter(heading_style="atx", bullets="-", escape_underscores=False, bs4_options="lxml")
+    return re.sub(r"\n{3,}", "\n\n", converter.convert(html)).strip()
 
 
 class Converter(MarkdownConverter):

@@ -24,6 +24,10 @@ def read(body: bytes, pages: str = "") -> str:
     except PasswordError as error:
         raise Unreadable("It is protected by a password. Ask for a copy without one.") from error
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise Unreadable(
+                "A sheet spans too many cells. It may have a stray one far from the rest."
+            ) from error
         raise Unreadable(f"The workbook is damaged ({error}).") from error
     return "\n\n".join(parts)
 

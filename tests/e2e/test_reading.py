@@ -36,7 +36,7 @@ def test_an_agent_reads_pages_jobs_and_files_and_outlives_a_parser(either_room, 
     (folder / "보고서 (최종).docx").write_bytes(samples.word("Minutes"))
     book = samples.workbook(["Nails", 3])
     (folder / "stock.xlsx").write_bytes(samples.saved(book))
-    book.active["XFD1048576"] = "stray"  # The parser asks for memory for every cell up to it, and aborts.
+    book.active["BZ1000000"] = "stray"  # The parser wants memory for every cell up to it, and dies.
     (folder / "vast.xlsx").write_bytes(samples.saved(book))
     calls = [
         Call("web_scrape", {"url": f"{site}/karriere"}),

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from markdown_it import MarkdownIt
 
-from agent_tools.reading import documents, sheets, tables
+from agent_tools.reading import Unreadable, documents, sheets, tables
 from agent_tools.reading.cell_formats import formatted
 from tests.reading import samples
 
@@ -68,6 +68,13 @@ def test_a_long_sheet_says_that_it_is_cut(monkeypatch):
     text = documents.convert(samples.saved(samples.workbook(*[[n, "=1"] for n in range(9)])))
     assert "| 3 |" in text and "| 4 |" not in text
     assert text.endswith("[Cut: these are the first 4 of the sheet's 9 rows.]")
+
+
+def test_a_cell_in_the_far_corner_is_named_as_the_cause():
+    book = samples.workbook(["Near"])
+    book.active["XFD1048576"] = "Far"
+    with pytest.raises(Unreadable, match="stray one"):
+        documents.convert(samples.saved(book))
 
 
 def test_open_document():

@@ -22,7 +22,7 @@ PATTERNS = {
 
 def parts(text: str) -> list[str]:
     """The facts in a line such as `Berlin · Full-time`."""
-    found = []
+    found: list[str] = []
     # A dash between two figures is a range.
     for part in re.split(r"[·•|]| [–—-] (?![$€£]? ?\d)|(?<![\d€Kk]) [–—-] ", text):
         part = part.strip(" ,|–—-:")
