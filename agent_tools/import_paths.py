@@ -1,7 +1,7 @@
 """Every Python in a sandbox imports this as it starts.
 
-For the shell's Python, pip installs into the working folder, and what is there comes first. The runner is
-isolated (`-I`), and sees neither that nor the agent's layer.
+The shell's Python looks first in the working folder, where its pip installs, and then in the agent's layer.
+The runner is isolated (`-I`), and sees neither.
 """
 
 import site
@@ -9,9 +9,18 @@ import sys
 
 from agent_tools import layout
 
+PACKAGES = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+BUILT_IN = f"{sys.prefix}/{PACKAGES}"
+
+
+def add(folder: str) -> None:
+    """After those added earlier, and before the packages that every sandbox has."""
+    sys.path.insert(sys.path.index(BUILT_IN), folder)
+    site.addsitedir(folder)
+
+
 if not sys.flags.isolated:
-    _packages = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
-    sys.path.insert(sys.path.index(f"{sys.prefix}/{_packages}"), f"{layout.INSTALLS}/{_packages}")
-    site.addsitedir(str(layout.LAYER))
+    add(f"{layout.INSTALLS}/{PACKAGES}")
+    add(str(layout.LAYER))
     # pip takes this for its environment, and leaves alone whatever is outside it.
     sys.prefix = sys.exec_prefix = str(layout.INSTALLS)

@@ -34,6 +34,7 @@ class SkillShape(serializers.Serializer[Any]):
     bundled = serializers.BooleanField()
     unusable = serializers.CharField(help_text="Why it cannot be used. Empty if it can.")
     problems = ProblemShape(many=True)
+    packages = serializers.ListField(child=serializers.CharField())
     text = serializers.SerializerMethodField(help_text="The whole file.")
     digest = serializers.SerializerMethodField()
 
@@ -54,7 +55,12 @@ class AgentShape(SkillShape):
     model = serializers.CharField()
     model_choice = serializers.CharField(source="model", help_text="FuzzyClaw's name for `model`.")
     tools = serializers.ListField(child=serializers.CharField())
+    own_tools = serializers.ListField(
+        child=serializers.CharField(), help_text="Files in the home's `tools/`."
+    )
     memory = serializers.BooleanField()
+    network = serializers.ListField(child=serializers.CharField())
+    mcp = serializers.ListField(child=serializers.CharField())
     volumes = VolumeShape(many=True)
     prompt = serializers.CharField()
 

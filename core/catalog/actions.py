@@ -91,8 +91,12 @@ def install_skill(archive: IO[bytes], filename: str, *, replace: bool = False) -
 
 
 def _valid(definition: Definition) -> Definition:
-    if any(problem.is_error for problem in definition.problems):
-        raise Invalid(definition.problems)
+    # A fault in a tool file is mended there, and is no reason to lose an edit of the agent.
+    own = tuple(
+        each for each in definition.problems if isinstance(definition, Skill) or each.path == definition.path
+    )
+    if any(problem.is_error for problem in own):
+        raise Invalid(own)
     return definition
 
 

@@ -1,14 +1,15 @@
 """What one agent file says."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from agent_tools import grants
-from core.catalog import frontmatter, mcp_servers, model_names
-from core.catalog.frontmatter import Fields, Value, line_of, text_of, words_of
+from core.catalog import frontmatter, mcp_servers, model_names, own_tools
+from core.catalog.frontmatter import Fields, line_of, text_of, words_of
 from core.catalog.network import read_network
+from core.catalog.own_tools import ToolFile
 from core.catalog.problems import (
     Findings,
     Problem,
@@ -19,9 +20,12 @@ from core.catalog.problems import (
     quoted,
     unknown,
 )
+from core.catalog.requirements import read_packages
 from core.catalog.volumes import Volume, read_volumes
 
-KEYS = ("name", "description", "model", "tools", "memory", "volumes", "network", "mcp", "packages")
+# A near miss of one of these is an error. One of the rest is a warning, since stored files may have it.
+STRICT_KEYS = ("name", "description", "model", "tools", "memory", "volumes")
+KEYS = (*STRICT_KEYS, "network", "mcp", "packages")
 TOOLS = tuple(grant for grant in grants.TOOLS_BY_GRANT if grant != "memory")  # which has a key of its own
 RESERVED_NAMES = ("coordinator", "all", "human", "user")
 NAME = re.compile(r"[a-z0-9]([a-z0-9_-]{0,62}[a-z0-9])?")
@@ -49,11 +53,18 @@ class Agent:
     volumes: tuple[Volume, ...] = ()
     network: tuple[str, ...] = ()
     mcp: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    tool_files: tuple[ToolFile, ...] = ()
     path: Path
     bundled: bool = False
     problems: tuple[Problem, ...] = ()
     model_line: int = 1
     mcp_line: int = 1
+    tool_lines: tuple[tuple[str, int], ...] = ()  # All that `tools` names, built in or not.
+
+    @property
+    def own_tools(self) -> list[str]:
+        return [file.name for file in self.tool_files]
 
     @property
     def model_problem(self) -> Problem | None:
@@ -83,8 +94,27 @@ def broken_agent(path: Path, bundled: bool, fault: Unreadable, content: bytes = 
     return Agent(name=name, path=path, bundled=bundled, problems=(Problem(path, fault.line, str(fault)),))
 
 
-@lru_cache(maxsize=1024)
 def parse_agent(path: Path, bundled: bool, content: bytes) -> Agent:
+    """With its tool files as they are now: they come and go while the agent's file stays the same."""
+    agent = _parse(path, bundled, content)
+    paths = own_tools.paths() if agent.tool_lines else {}
+    findings, files = Findings(path), {}
+    for written, line in agent.tool_lines:
+        name = own_tools.name_of(written)
+        if written in TOOLS:
+            if name in paths:
+                findings.warn(line, f"{name!r} is the built-in tool. To use tools/{name}.py, rename it.")
+        elif name in paths:
+            files[name] = own_tools.load(name, paths[name])
+        else:
+            findings.error(line, unknown("tool", written, [*TOOLS, *sorted(paths)]))
+    problems = sorted([*agent.problems, *findings.problems], key=lambda problem: problem.line)
+    problems += [problem for file in files.values() for problem in file.problems]
+    return replace(agent, tool_files=tuple(files.values()), problems=tuple(problems))
+
+
+@lru_cache(maxsize=1024)
+def _parse(path: Path, bundled: bool, content: bytes) -> Agent:
     findings = Findings(path)
     try:
         fields, prompt = frontmatter.parse(content, findings)
@@ -94,8 +124,10 @@ def parse_agent(path: Path, bundled: bool, content: bytes) -> Agent:
     for key, value in fields.items():
         if key in KEYS:
             continue
-        if nearest(key, KEYS):
+        if nearest(key, STRICT_KEYS):
             findings.error(value.line, unknown("key", key, KEYS))
+        elif match := nearest(key, KEYS):
+            findings.warn(value.line, f"{quoted(key)} is ignored. Did you mean {match!r}?")
         else:
             findings.warn(value.line, f"{quoted(key)} is ignored. The keys are: {', '.join(KEYS)}.")
     description = " ".join(text_of(fields, "description", findings).split())
@@ -103,18 +135,21 @@ def parse_agent(path: Path, bundled: bool, content: bytes) -> Agent:
         findings.warn(line_of(fields, "description"), "Add a description: the coordinator chooses by it.")
     if not prompt:
         findings.error(1, "The prompt is empty. Write it below the frontmatter.")
+    tools = words_of(fields.get("tools"), "tools", "[bash, message_board]", findings)
     return Agent(
         name=_name(fields, findings),
         description=description,
         prompt=prompt,
         model=text_of(fields, "model", findings),
         model_line=line_of(fields, "model"),
-        tools=_tools(fields.get("tools"), findings),
+        tools=tuple(tool for tool in tools if tool in TOOLS),
+        tool_lines=tuple(tools.items()),
         memory=_memory(fields, findings),
         volumes=read_volumes(fields.get("volumes"), findings),
         network=read_network(fields.get("network"), findings),
         mcp=tuple(words_of(fields.get("mcp"), "mcp", "[tracker]", findings)),
         mcp_line=line_of(fields, "mcp"),
+        packages=read_packages(fields.get("packages"), findings),
         path=path,
         bundled=bundled,
         problems=findings.problems,
@@ -138,14 +173,6 @@ def _name(fields: Fields, findings: Findings) -> str:
     if name in RESERVED_NAMES:
         findings.error(line, f"The name {name!r} has its own meaning on the board. Choose another.")
     return name
-
-
-def _tools(value: Value | None, findings: Findings) -> tuple[str, ...]:
-    named = words_of(value, "tools", "[bash, message_board]", findings)
-    for tool, line in named.items():
-        if tool not in TOOLS:
-            findings.error(line, unknown("tool", tool, TOOLS))
-    return tuple(tool for tool in named if tool in TOOLS)
 
 
 def _memory(fields: Fields, findings: Findings) -> bool:

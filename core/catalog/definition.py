@@ -4,16 +4,22 @@ from dataclasses import asdict
 from typing import Any
 
 from core.catalog.agent_file import Agent
+from core.catalog.skills import all_skills
 
 
 def definition_of(agent: Agent) -> dict[str, Any]:
     """Stored definitions may lack any key but the first three."""
+    # Every agent sees every skill, but only one with a shell can run a skill's scripts.
+    skills = all_skills() if "bash" in agent.tools else []
     return {
         "prompt": agent.prompt,
         "tools": [*agent.tools, *(["memory"] if agent.memory else [])],
         "volumes": [asdict(volume) for volume in agent.volumes],
         "network": list(agent.network),
         "mcp": list(agent.mcp),
-        "own_tools": {},
-        "packages": [],
+        "own_tools": {file.name: file.source for file in agent.tool_files},
+        "packages": list(agent.packages),
+        "skill_packages": {
+            each.name: list(each.packages) for each in skills if each.packages and not each.unusable
+        },
     }

@@ -38,6 +38,7 @@ class Skill:
     # SKILL.md as plain UTF-8 and strict YAML, which is all that deepagents reads.
     text: str = field(default="", repr=False)
     files: tuple[SkillFile, ...] = field(default=(), repr=False)
+    packages: tuple[str, ...] = ()  # From its requirements.txt.
 
     @property
     def unusable(self) -> str:

@@ -7,14 +7,17 @@ from pathlib import Path
 
 from django.conf import settings
 
+from core.catalog import install_failures
 from core.catalog.folders import entries, folders, read_definition
-from core.catalog.problems import Problem, Unreadable
+from core.catalog.problems import Findings, Problem, Unreadable
+from core.catalog.requirements import read_requirements
 from core.catalog.skill_file import SKILL_FILE, Skill, SkillFile, broken_skill, parse_skill
 from core.catalog.snapshots import snapshot
 from core.lib.errors import Refused
 
 __all__ = ["Problem", "Skill", "all_skills", "staged_skills"]
 
+REQUIREMENTS = ("requirements.txt", "requirements.txt.txt")  # The second is Notepad's.
 MAX_SKILL_BYTES = 50 * 1024 * 1024
 MAX_SKILL_ENTRIES = 2000
 MAX_SKILL_DEPTH = 20
@@ -78,7 +81,29 @@ def load_skill(folder: Path, bundled: bool) -> Skill | None:
         return broken_skill(folder, path, bundled, fault)
     except OSError as error:
         return broken_skill(folder, path, bundled, Unreadable(1, f"The skill cannot be read: {error}."))
-    return replace(skill, files=tuple(files), problems=(*skill.problems, *left_out))
+    packages, refused = _packages(folder, files)
+    problems = (*skill.problems, *left_out, *refused)
+    return replace(skill, files=tuple(files), packages=packages, problems=problems)
+
+
+def _packages(folder: Path, files: list[SkillFile]) -> tuple[tuple[str, ...], list[Problem]]:
+    """Faults here are warnings: agents still get the skill, but none of its packages."""
+    listing = (file.path for file in files if file.path.name.lower() in REQUIREMENTS)
+    if (path := next((each for each in listing if each.parent == folder), None)) is None:
+        return (), []
+    findings, packages = Findings(path), tuple[str, ...]()
+    try:
+        packages = read_requirements(read_definition(path, follow_link=False), findings)
+    except Unreadable as fault:
+        findings.error(fault.line, str(fault))
+    if findings.problems:
+        packages = ()
+    elif cause := install_failures.read(packages):
+        findings.error(1, cause)
+    without = "Agents run without this skill's packages."
+    return packages, [
+        Problem(path, each.line, f"{without} {each.message}", False) for each in findings.problems
+    ]
 
 
 def _files_in(folder: Path) -> tuple[list[SkillFile], list[Problem]]:

@@ -18,6 +18,7 @@ SHORTCUTS = Path("/tmp")
 FOLDERS = {
     "agents": 0o755,
     "skills": 0o755,
+    "tools": 0o755,
     "users": 0o700,
     "runs": 0o700,
     "logs": 0o700,

@@ -1,6 +1,6 @@
 """What the platform asks of a sandbox, whichever kind it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -27,6 +27,7 @@ class Spec:
     token: str
     mounts: tuple[Mount, ...]
     module: str = "agent_tools.runner"
+    layer: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,22 @@ class Ending:
     log: str = ""
 
 
+class LayerStore(Protocol):
+    def name(self, requirements: Sequence[str]) -> str:
+        """The same for the same content."""
+
+    def has(self, name: str) -> bool: ...
+
+    def build(self, name: str, requirements: Sequence[str]) -> None: ...
+
+    def remove(self, name: str) -> None: ...
+
+
 class Sandbox(Protocol):
     kind: str
+
+    @property
+    def layers(self) -> LayerStore: ...
 
     def prepare(self, progress: Callable[[str], None]) -> None:
         """Build whatever `start` needs and is out of date."""

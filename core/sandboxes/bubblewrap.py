@@ -10,11 +10,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from agent_tools import layout
-from core.sandboxes import bubblewrap_view, inside, programs
-from core.sandboxes.base import Ending, SandboxError, Spec
+from core.sandboxes import bubblewrap_view, inside, layer_stores, programs
+from core.sandboxes.base import Ending, Mount, SandboxError, Spec
 from core.sandboxes.bubblewrap_command import command
 
 TIMEOUT_SECONDS = 30
@@ -91,6 +92,7 @@ class Child(threading.Thread):
 
 class Bubblewrap:
     kind = "bubblewrap"
+    layers = layer_stores.Folders()
 
     def __init__(self) -> None:
         self._children: dict[str, Child] = {}
@@ -122,6 +124,9 @@ class Bubblewrap:
         self._works = True
 
     def start(self, spec: Spec) -> None:
+        if spec.layer:
+            layer = Mount(layer_stores.folder(spec.layer), str(layout.LAYER))
+            spec = replace(spec, mounts=(*spec.mounts, layer))
         with self._lock:
             if spec.name in self._children:
                 raise SandboxError(f"The name {spec.name} is already in use.")

@@ -12,7 +12,7 @@ from core.files.ownership import sandbox_user
 from core.sandboxes import inside
 from core.sandboxes.base import Mount, SandboxError, Spec
 
-# Where Debian, Fedora and Arch keep the authorities' certificates. Not their parents, which hold private keys.
+# Where Debian, Fedora and Arch keep the authorities' certificates. Their parents hold private keys.
 CERTIFICATES = (
     "/etc/ssl/certs",
     "/etc/ssl/cert.pem",

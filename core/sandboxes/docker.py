@@ -15,7 +15,7 @@ from docker.types import Ulimit
 
 from agent_tools import layout
 from core.files.ownership import sandbox_user
-from core.sandboxes import engine, images, inside, programs
+from core.sandboxes import engine, images, inside, layer_stores, programs
 from core.sandboxes.base import Ending, SandboxError, Spec, Unreachable
 from core.sandboxes.engine import Conflict, Missing, asking
 
@@ -44,6 +44,10 @@ class Docker:
         with asking("describe itself"):
             return self._api.info()
 
+    @cached_property
+    def layers(self) -> layer_stores.Images:
+        return layer_stores.Images(self._api, self._present_image)
+
     def prepare(self, progress: Callable[[str], None]) -> None:
         self._refuse_rootless()
         self._image = images.sync(self._api, progress)
@@ -54,9 +58,7 @@ class Docker:
             raise SandboxError("The agent image is missing or out of date. Run `./run sync_images`.")
 
     def start(self, spec: Spec) -> None:
-        if not self._image:
-            self._refuse_rootless()
-            self._image = images.built(self._api) or images.sync(self._api, log.info)
+        self._agent_image()
         self._starting.add(spec.name)
         try:
             try:
@@ -98,6 +100,17 @@ class Docker:
             self._api.remove_container(self._container(name), force=True, v=True)
         self._starting.discard(name)
 
+    def _agent_image(self) -> str:
+        if not self._image:
+            self._refuse_rootless()
+            self._image = images.built(self._api) or images.sync(self._api, log.info)
+        return self._image
+
+    def _present_image(self) -> str:
+        if not engine.image_id(self._api, self._agent_image()):
+            self.prepare(log.info)
+        return self._image
+
     def _container(self, name: str) -> str:
         return f"readyroom-{self._installation}-{name}"
 
@@ -133,7 +146,7 @@ class Docker:
                 log_config=engine.LOGS,
             )
             created = self._api.create_container(
-                self._image,
+                f"{layer_stores.REPOSITORY}:{spec.layer}" if spec.layer else self._image,
                 name=self._container(spec.name),
                 entrypoint=inside.command(spec),
                 environment=inside.environment(spec),

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from core.catalog.agents import find_agent
+from core.catalog.definition import definition_of
 from core.catalog.skills import staged_skills
 from core.lib import db
 from core.lib.errors import Refused
@@ -23,6 +23,8 @@ from core.runs.models import AgentRun, Attempt, Run
 from core.runs.state import Ended
 from core.sandboxes import mounts, plan
 from core.sandboxes.base import Ending, Sandbox, SandboxError, Spec, Unreachable
+from core.sandboxes.layer_supply import Supply
+from core.sandboxes.layers import Needs
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,7 @@ class Host:
         self._removing: set[str] = set()
         self._start_errors: dict[str, SandboxError] = {}
         self._served: dict[int, float] = {}
+        self._supply = Supply(sandbox)
         self.engine_answers = False
 
     def _live(self) -> QuerySet[Attempt]:
@@ -78,17 +81,20 @@ class Host:
         ]
         if not self.engine_answers:
             queued, expecting = [], []  # they keep their place, and no try is counted against them
+        else:
+            self._supply.tidy()
+        layers = self._supply.sort_out(queued)
         skills = staged_skills() if queued or expecting else Path()
         queue = [
             plan.Queued(
                 each,
                 each.owner,
                 each.run_id,
-                mounts.fit(each.definition["volumes"], skills),
+                mounts.fit(each.definition["volumes"], skills, layer),
                 not each.workspace,
                 urgent=each.kind == Run.Kind.CHAT,
             )
-            for each in queued
+            for each, layer in layers.items()
         ]
         patience = timedelta(seconds=settings.SUSPEND_AFTER_SECONDS)
         decided = plan.decide(
@@ -99,10 +105,10 @@ class Host:
             patience=patience,
             served=self._served,
         )
-        if self._carry_out(decided, skills):
+        if self._carry_out(decided, skills, layers):
             self._start_spares(expecting, decided.room, skills)
 
-    def _carry_out(self, decided: plan.Plan, skills: Path) -> bool:
+    def _carry_out(self, decided: plan.Plan, skills: Path, layers: dict[AgentRun, str]) -> bool:
         try:
             for slot in decided.retire:
                 attempts.retire(slot.attempt)
@@ -116,8 +122,8 @@ class Host:
                 if spare:
                     attempts.assign(spare.attempt, specialist)
                 else:
-                    volumes = specialist.definition["volumes"]
-                    self._start(each.run, each.owner, specialist.agent_name, volumes, skills, specialist)
+                    name, volumes = specialist.agent_name, specialist.definition["volumes"]
+                    self._start(each.run, each.owner, name, volumes, skills, layers[specialist], specialist)
                 self._served[each.owner] = time.monotonic()
         return True
 
@@ -128,9 +134,11 @@ class Host:
             wanted = Counter(run.expected) - Counter(run.agent_runs.values_list("agent_name", flat=True))
             for name in list(wanted.elements())[: max(room, 0)]:
                 with suppress(Refused, Ended):
-                    volumes = [asdict(volume) for volume in find_agent(name).volumes]
-                    self._start(run.pk, run.owner_id, name, volumes, skills)
-                    room -= 1
+                    definition = definition_of(find_agent(name))
+                    # If its layer is not there, the head start goes to building that.
+                    if (layer := self._supply.ready(Needs.of(definition))) is not None:
+                        self._start(run.pk, run.owner_id, name, definition["volumes"], skills, layer)
+                        room -= 1
 
     def _start(
         self,
@@ -139,9 +147,10 @@ class Host:
         agent_name: str,
         volumes: mounts.Volumes,
         skills: Path,
+        layer: str,
         specialist: AgentRun | None = None,
     ) -> None:
-        attempt = Attempt(run_id=run_id, agent_name=agent_name, fit=mounts.fit(volumes, skills))
+        attempt = Attempt(run_id=run_id, agent_name=agent_name, fit=mounts.fit(volumes, skills, layer))
         name = attempt.id.hex
         # Marked before the row exists, or `reap` could see an attempt with no sandbox and call it dead.
         self._starting.add(name)
@@ -154,10 +163,10 @@ class Host:
         def start() -> None:
             try:
                 workspace = specialist.workspace if specialist else ""
-                self._sandbox().start(
-                    Spec(name, token, mounts.prepare(attempt, owner, workspace, volumes, skills))
-                )
+                folders = mounts.prepare(attempt, owner, workspace, volumes, skills)
+                self._sandbox().start(Spec(name, token, folders, layer=layer))
             except (SandboxError, OSError) as error:
+                self._supply.doubt(layer)
                 log.warning("A sandbox for run %s did not start: %s", run_id, error)
                 self._start_errors[name] = error if isinstance(error, SandboxError) else SandboxError(error)
             finally:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
 from docker import APIClient
@@ -39,10 +40,10 @@ def sync(api: APIClient, progress: Callable[[str], None]) -> str:
             fetched = wheels.download(api, base, plan.packages[recipe.REQUIREMENTS])
             context = plan.packages | {f"wheels/{name}": content for name, content in fetched.items()}
             progress("Installing and compiling them")
-            _build(api, packages, context, {"BASE": base, "PIP_OPTIONS": "--no-index"})
+            build(api, packages, recipe.archive(context), {"BASE": base, "PIP_OPTIONS": "--no-index"})
         if not _adopt(api, AGENT, agent_digest):
             progress("Adding agent_tools to the agent image")
-            _build(api, agent, plan.code, {"PACKAGES": packages})
+            build(api, agent, recipe.archive(plan.code), {"PACKAGES": packages})
         _remove_stale(api, AGENT, agent)
         _remove_stale(api, PACKAGES, packages)
         _remove_stale(api, PROGRAMS, _name(PROGRAMS, _programs_digest(bare)))
@@ -124,11 +125,11 @@ def _adopt(api: APIClient, repository: str, digest: str) -> bool:
     return False
 
 
-def _build(api: APIClient, name: str, context: recipe.Files, arguments: dict[str, str]) -> None:
+def build(api: APIClient, name: str, context: IO[bytes], arguments: dict[str, str]) -> None:
     output = ""
     with asking("build the agent image"):
         for event in api.build(
-            fileobj=recipe.archive(context),
+            fileobj=context,
             custom_context=True,
             tag=name,
             buildargs=arguments,

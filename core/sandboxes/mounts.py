@@ -23,9 +23,11 @@ Volumes = Sequence[dict[str, Any]]
 MAX_REPORT_BYTES = 64 * 2**20
 
 
-def fit(volumes: Volumes, skills: Path) -> str:
-    """Mounts are fixed at creation, so a spare serves only a specialist whose digest is the same."""
-    return hashlib.sha256(json.dumps([list(volumes), skills.name], sort_keys=True).encode()).hexdigest()
+def fit(volumes: Volumes, skills: Path, layer: str = "") -> str:
+    """These are fixed at creation, so a spare serves only a specialist whose digest is the same."""
+    return hashlib.sha256(
+        json.dumps([list(volumes), skills.name, layer], sort_keys=True).encode()
+    ).hexdigest()
 
 
 def _output(attempt: Attempt) -> Path:

@@ -67,6 +67,15 @@ def test_an_unknown_key_loads_with_a_warning(home):
     assert str(problem).startswith(f"{agent.path}:6: 'icon' is ignored. The keys are: name, description, ")
 
 
+@pytest.mark.parametrize(
+    ("key", "meant"), [("networks", "network"), ("package", "packages"), ("mcps", "mcp")]
+)
+def test_a_near_miss_of_an_optional_key_only_warns(home, key, meant):
+    agent = load_agent(home, agent_text(f"{key}: [a]"))
+    assert agent.unusable == ""
+    assert [each.message for each in agent.problems] == [f"{key!r} is ignored. Did you mean {meant!r}?"]
+
+
 BOMB = "a0: &a0 [x, x]\n" + "\n".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]" for n in range(60))
 FAULTS = [
     (agent_text("tols: [bash]"), 4, "Did you mean 'tools'?"),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from django.conf import settings
 from django.http import Http404, HttpRequest
 from django.urls import reverse
 
@@ -53,9 +54,21 @@ class Entry:
         files = self.it.files if isinstance(self.it, Skill) else ()
         return sorted((printable(file.path.relative_to(self.it.path.parent)), file.size) for file in files)
 
+    @property
+    def abilities(self) -> list[str]:
+        """What an agent has, in a few words each."""
+        if not isinstance(agent := self.it, Agent):
+            return []
+        listed = {"Network": agent.network, "MCP": agent.mcp, "Packages": agent.packages}
+        return [
+            *filter(None, [", ".join([*agent.tools, *agent.own_tools]), "Memory" if agent.memory else ""]),
+            *(f"{label}: {', '.join(names)}" for label, names in listed.items() if names),
+        ]
+
     def short(self, path: Path) -> str:
         folder = self.kind.bundled_folder if self.it.bundled else self.kind.folder
-        return printable(path.relative_to(folder.parent))
+        root = folder.parent if path.is_relative_to(folder) else settings.HOME  # The latter: a tool file.
+        return printable(path.relative_to(root))
 
     def faults(self, source: str = "") -> list[Fault]:
         """Errors first."""

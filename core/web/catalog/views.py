@@ -25,7 +25,11 @@ STARTERS = {
 ---
 name: my-agent
 description: What it is good at. The coordinator chooses by this line.
-tools: [bash, message_board]
+tools: [bash, message_board]  # Built-in tools, and your own files in tools/
+# memory: true                # It remembers from run to run
+# network: [git.example.com]  # Hosts that its shell may reach
+# mcp: [tracker]              # MCP servers that an admin has registered
+# packages: [pandas]          # Python packages for its shell and tools
 volumes:
   - scope: user
     mount: /data
