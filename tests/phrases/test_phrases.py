@@ -1,6 +1,8 @@
 """A row is a phrase and its next times from Thursday 7 January 2027 at noon. A full stop ends them."""
 
+import re
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +23,13 @@ daily at 9 and 5pm | 01-07 17:00, 01-08 09:00
 at 0900 and 1730 daily | 01-07 17:30, 01-08 09:00
 every weekday morning at half past seven | 01-08 07:30
 every evening at quarter to 8 | 01-07 19:45
+daily at ten to nine | 01-08 08:50
+every 12 hours at 8am and 8pm | 01-07 20:00, 01-08 08:00
+every day at 9 after March 1 | 03-02 09:00
+every day at 9 after 15 March | 03-16 09:00
+every year from 30 Dec to 1 Jan at 7 | 12-30 07:00, 12-31 07:00, 2028-01-01 07:00, 2028-12-30 07:00
+a week from tomorrow at 10 | 01-15 10:00.
+the day before the last day of the month at 5pm | 01-30 17:00
 every night at 2 | 01-08 02:00
 daily at 7 in the morning and 6 in the evening | 01-07 18:00, 01-08 07:00
 weekdays at 9 and weekends at 11 | 01-08 09:00, 01-09 11:00, 01-10 11:00, 01-11 09:00
@@ -173,6 +182,10 @@ def test_tomorrow_is_that_of_the_phrases_zone():
             "On the 30th of every month at 09:00, skipping months that have no such day (Europe/Berlin)",
         ),
         ("every Monday", "Every Monday at 09:00 (Europe/Berlin). No time was given, so it is 09:00."),
+        (
+            "daily at 4",
+            "Every day at 04:00 (Europe/Berlin). 04:00 is in the night. For the afternoon, add pm.",
+        ),
         ("weekly at 8", "Every Monday at 08:00 (Europe/Berlin). No day was given, so it is Monday."),
         ("on Friday at 8", "Every Friday at 08:00 (Europe/Berlin). For one run, write “this Friday”."),
     ],
@@ -196,3 +209,9 @@ def test_it_is_read_back_with_whatever_was_assumed(text, description):
 )
 def test_the_shortest_gap(text, minutes):
     assert parse(text, BERLIN, NOW).shortest_gap(NOW) == (minutes and timedelta(minutes=minutes))
+
+
+def test_every_example_in_the_manual_is_read():
+    manual = (Path(__file__).parents[2] / "docs" / "schedule-phrases.md").read_text()
+    examples = re.findall("`(.+?)`", manual.partition("## Phrases")[2].partition("##")[0])
+    assert len([text for text in examples if upcoming(text)]) == len(examples) > 30

@@ -43,15 +43,18 @@ daily at 9 CST | America/Chicago
 daily at 9 Europe/Berlim | Did you mean Europe/Berlin
 daily at 9 EST and 10 PST | one time zone
 Friday night at 1 | two dates
-twice a day | needs 2 times
+twice a day | “twice a day” needs 2 times
+every March at 9 | which day
+next week at 9 | which day
+March 3 and April 5 2028 at 9 | the year is for
 twice a week on Monday at 9 | needs 2 days
 monthly on Monday at 9 | which week
 weekdays from 9 to 5 | how often
 every 0 minutes | out of range
 every 30 seconds | by the minute
 weekdays at 9 except public holidays | no calendar of holidays
-0 9 * * NODAY | “NODAY” is not a day of the week
-61 9 * * * | “61” is not a minute
+0 9 * * NODAY | “NODAY” is no day of the week
+61 9 * * * | “61” is no minute
 0 9 31 4 * | never fires
 0 9 * * | this has 4
 0 0 9 * * ? | this has 6
@@ -68,6 +71,11 @@ every 5 | “every”
 daily at 9 except Friday at 10 | left out too
 every other week on Monday at 9 and Friday at 5pm | holds for all of it
 every 15 minutes at 9 | do not go together
+the 1st Monday after the 15th at 9 | not clear how
+the Friday before Christmas at 9 | not clear how
+every Monday after 5pm | needs an interval
+25th to last day of the month at 9 | “to”
+every 5 minutes for an hour from 9am on weekdays | is each day
 monthly 15 | not clear what “15” is
 0 9 * * * /usr/bin/backup | usr
 """

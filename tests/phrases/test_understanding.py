@@ -28,7 +28,8 @@ def answer(**args):
 
 
 @pytest.fixture
-def model(standin, settings):  # noqa: F811
+def model(standin, settings, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(asking, "SECONDS", 120)  # A busy machine is slow to import an SDK.
     settings.SCHEDULE_MODEL = "gpt"
     standin.script = lambda request: answer(schedule=ENGLISH)
     return standin
@@ -175,7 +176,7 @@ def post(client, **body):
 
 def test_the_api_reads_a_schedule_back(api, owner, model):
     given = {"timezone": "America/New_York", "after": "2027-11-06T12:00-04:00", "count": 2}
-    assert post(api, text="daily at 1:15", **given).json() == {
+    assert post(api, text="daily at 1:15am", **given).json() == {
         "description": "Every day at 01:15 (America/New_York)",
         "next": ["2027-11-07T01:15:00-04:00", "2027-11-08T01:15:00-05:00"],
         "timezone": "America/New_York",

@@ -120,6 +120,6 @@ def _converse(reading: ScheduleReading, now: datetime, meter: Meter) -> tuple[st
                 problem = f"{reading.model} read it as “{answer.schedule[:MAX_PROBLEM]}”. {refusal}"
             else:
                 return answer.schedule, ""
-        results = [ToolMessage(fault, tool_call_id=call["id"]) for call in calls]
+        results: list[BaseMessage] = [ToolMessage(fault, tool_call_id=call["id"]) for call in calls]
         messages += [reply, *(results or [HumanMessage(fault)])]
     raise Refused(problem or f"{reading.model} gave no usable answer.")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 from core.lib.errors import Refused
 from core.schedules import clock
@@ -12,12 +13,15 @@ from core.schedules.language.facts import (
     Bound,
     Clock,
     DayFact,
+    Every,
     Fact,
     Interval,
     Joint,
     Lasting,
     On,
+    Places,
     Setting,
+    Weekdays,
     Window,
     only,
     quoted,
@@ -42,15 +46,29 @@ def settled(facts: list[Fact]) -> list[Fact]:
             if repeats or (others and not listed):
                 found[-1] = replace(before, clock=fact)
                 continue
-        elif isinstance(fact, Bound) and fact.clock and fact.is_start and timeless:
+        elif isinstance(fact, Bound) and fact.clock and fact.word in ("from", "starting") and timeless:
             # Every 2 days, starting at 9.
             found += [replace(fact, clock=None), fact.clock] if fact.day else [fact.clock]
             continue
         found.append(fact)
+    _check(found, daily)
     hours = [one for one in only(Bound, found) if not one.day and (daily or one.word in ("after", "before"))]
-    if not hours or not repeats:
+    if not hours:
         return found
     return [fact for fact in found if not any(fact is one for one in hours)] + [_window(hours)]
+
+
+def _check(facts: list[Fact], daily: bool) -> None:
+    for before, fact in pairwise([Fact(), *facts]):
+        if isinstance(fact, Bound):
+            # The Friday before Christmas is a day, and not an end.
+            one_day = isinstance(before, Places) or (isinstance(before, Weekdays) and not only(Every, facts))
+            if fact.word in ("before", "after") and one_day:
+                raise NotUnderstood(f"It is not clear how {quoted([before, fact])} go together.")
+            if not fact.day and not only(Interval, facts):
+                raise NotUnderstood(f"{quoted([fact])} needs an interval, such as “every hour”, or a date.")
+        elif isinstance(fact, Lasting) and dates.is_short(fact.length) and (daily or only(Window, facts)):
+            raise NotUnderstood(f"It is not clear whether {quoted([fact])} is each day. Write “from … to …”.")
 
 
 def _window(hours: list[Bound]) -> Window:
@@ -73,6 +91,8 @@ def start_of(facts: list[Fact], setting: Setting) -> datetime | None:
     first, last = dates.span(bound.day or "today", setting, setting.today - RECENT if dated else None)
     if bound.clock:
         start = clock.moment(first, clocks.minute(bound.clock), setting.zone)
+        if not bound.day and start < setting.now:
+            setting.notes.append(f"{start:%H:%M} has passed today, so it starts at once.")
         return start + SECOND if bound.word == "after" else start
     return clock.moment(last + timedelta(days=1) if bound.word == "after" else first, 0, setting.zone)
 

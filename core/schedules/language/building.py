@@ -6,7 +6,7 @@ from itertools import islice
 
 from core.lib.errors import Refused
 from core.schedules import clock
-from core.schedules.days import MONTHS_IN, Days
+from core.schedules.days import MONTHS_IN
 from core.schedules.language import bounds, dates, describing
 from core.schedules.language.clauses import parts_of
 from core.schedules.language.errors import NotUnderstood
@@ -23,6 +23,7 @@ from core.schedules.language.facts import (
     Once,
     Setting,
     TimeFact,
+    has,
     only,
     quoted,
 )
@@ -99,7 +100,7 @@ def _anchored(part: Part, rule: Rule, setting: Setting) -> Part:
     """Every other week counts from the first time that fits, so that it is never put off."""
     if part.days.every == 1:
         return part
-    each = Part(days=Days(**dict(part.days) | {"every": 1, "anchor": None}), times=part.times)
+    each = Part(days=part.days.model_copy(update={"every": 1, "anchor": None}), times=part.times)
     since = setting.start - timedelta(seconds=1) if setting.start else setting.now
     first = next(rule.model_copy(update={"parts": (each,)}).after(since), since).date()
     if part.days.unit == "week":
@@ -111,7 +112,7 @@ def _never(rule: Rule, setting: Setting) -> str:
     ends = [part.days.dates[1] for part in rule.parts if part.days.dates]
     if rule.once or (ends and max(ends) <= setting.today):
         return f"This is in the past: {rule.describe()}."
-    return f"This never fires, since there is no such day: {rule.describe()}."
+    return f"This never fires, since no day fits all of it: {rule.describe()}."
 
 
 def _check_count(rule: Rule, count: Count, setting: Setting) -> None:
@@ -136,7 +137,7 @@ def _limited(rule: Rule, facts: list[Fact], setting: Setting) -> Rule:
     """Once, or five times in all."""
     counts = [count for count in only(Count, facts) if not count.unit]
     if only(Once, facts):
-        if counts or only(Every, facts) or len(rule.once) > 1:
+        if counts or has(facts, Every) or len(rule.once) > 1:
             raise NotUnderstood("It is not clear whether this runs once or repeats.")
         return Rule(zone=rule.zone, once=(next(rule.after(setting.now)),), notes=rule.notes)
     if not counts:

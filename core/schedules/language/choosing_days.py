@@ -35,7 +35,7 @@ def days_of(facts: list[Fact], setting: Setting, *, yearly: bool, exception: boo
     on_a_date = any(re.fullmatch(DATE, on.first) and not on.last for on in ons)
     if period and on_a_date and period.unit in ("week", "month") and len(ons) == 1:
         raise NotUnderstood(f"{quoted([period, *ons])} do not go together. For a start, write “starting”.")
-    if period and not on_a_date and not exception:
+    if period and not on_a_date and not exception and not (period.unit == "year" and ons):
         fields |= _assumed(period, fields, bool(named), setting)
     if period and period.unit in ("quarter", "year") and fields["nth"] and not fields["months"]:
         if period.unit == "quarter" and all(one.among == WEEK and 0 < one.n <= 31 for one in fields["nth"]):

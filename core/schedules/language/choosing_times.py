@@ -15,7 +15,9 @@ from core.schedules.language.facts import (
     Interval,
     Past,
     Setting,
+    TimeFact,
     Window,
+    has,
     only,
     quoted,
     split,
@@ -31,7 +33,7 @@ def times_of(facts: list[Fact], setting: Setting) -> list[Times]:
         if any(len(only(Interval, group)) != 1 or not only(Window, group) for group in groups):
             raise NotUnderstood(f"{quoted(only(Interval, facts))} each need their own days or hours.")
         return [times for group in groups for times in _repeated(group, setting)]
-    if only(Interval, facts) or only(Past, facts):
+    if has(facts, Interval, Past):
         return _repeated(facts, setting)
     if windows := only(Window, facts):
         raise Refused(f"{quoted(windows)} does not say how often. Add “every hour”, or the like.")
@@ -42,7 +44,7 @@ def without(times: Times, facts: list[Fact]) -> list[Times]:
     """What is left of the times. A range that is left out includes its start, and not its end."""
     if not facts:
         return [times]
-    if not isinstance(times, Steps) or only(DayPart, facts) or only(Interval, facts) or only(Past, facts):
+    if not isinstance(times, Steps) or has(facts, DayPart, Interval, Past):
         raise NotUnderstood(f"{quoted(facts)} cannot be left out of this. Name the hours in which it runs.")
     gone = set(clocks.in_order(only(Clock, facts)))
     for first, last in map(clocks.window, only(Window, facts)):
@@ -73,7 +75,15 @@ def _listed(facts: list[Fact], setting: Setting) -> list[int]:
         for clock in here:
             part = own or (parts if clock.open else [])
             found.append(clocks.in_part(clock, part[0]) if part else clock)
-    return clocks.in_order(found)
+    minutes = clocks.in_order(found)
+    for clock, minute in zip(found, minutes, strict=True):
+        _note_small_hours(clock, minute, setting)
+    return minutes
+
+
+def _note_small_hours(clock: Clock, minute: int, setting: Setting) -> None:
+    if clock.open and minute < clocks.NOON // 2:
+        setting.notes.append(f"{describing.clock(minute)} is in the night. For the afternoon, add pm.")
 
 
 def _repeated(facts: list[Fact], setting: Setting) -> list[Times]:
@@ -85,6 +95,13 @@ def _repeated(facts: list[Fact], setting: Setting) -> list[Times]:
     ):
         past |= {clock.hour for clock in times}  # Hourly at 15.
     elif times:
+        listed = sorted(clocks.in_order(times))
+        if (
+            listed == list(range(listed[0] % step, DAY, step))
+            and DAY % step == 0
+            and len(only(TimeFact, facts)) == len(times) + 1
+        ):
+            return [At(at=tuple(listed))]  # Every 12 hours, at 8 and 20.
         raise NotUnderstood(f"{quoted(only(Interval, facts) + times)} do not go together. Try “from … to …”.")
     if parts := only(DayPart, facts):
         raise Refused(f"{quoted(parts)} does not say which hours. Write “from 9 to 12”, or the like.")
@@ -93,7 +110,7 @@ def _repeated(facts: list[Fact], setting: Setting) -> list[Times]:
             raise Refused(f"Those minutes are not {step} apart.")
         step = 60
     if windows := only(Window, facts):
-        return _in_windows(windows, step, sorted(past))
+        return _in_windows(windows, step, sorted(past), setting)
     start = (setting.start or setting.now).astimezone(setting.zone).replace(second=0, microsecond=0)
     if 60 % step and (step % 60 or DAY % step or step == DAY):
         return [Pulse(pulse=step, anchor=_fixed(start.replace(minute=one))) for one in past or [start.minute]]
@@ -101,11 +118,13 @@ def _repeated(facts: list[Fact], setting: Setting) -> list[Times]:
     return [Steps(step=step, first=(first // 60 * 60 + one) % step) for one in sorted(past) or [first % 60]]
 
 
-def _in_windows(windows: list[Window], step: int, past: list[int]) -> list[Times]:
+def _in_windows(windows: list[Window], step: int, past: list[int], setting: Setting) -> list[Times]:
     found: list[Times] = []
     last = 0
     for window in windows:
         first, last = clocks.window(window, last)
+        if window.last.open:
+            _note_small_hours(window.first, first, setting)
         if step > last - first:
             raise Refused(f"The interval is longer than {quoted([window])}.")
         for start in [first + (minute - first) % min(step, 60) for minute in past] or [first]:

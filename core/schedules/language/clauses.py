@@ -30,11 +30,12 @@ from core.schedules.language.facts import (
     TimeFact,
     Weekdays,
     Window,
+    has,
     only,
     quoted,
     split,
 )
-from core.schedules.language.patterns import WEEKDAY
+from core.schedules.language.patterns import DATE, MONTH, UNIT, WEEKDAY, YEAR
 from core.schedules.rule import Part
 from core.schedules.times import At, Times
 
@@ -59,7 +60,8 @@ def _sentence(facts: list[Fact], setting: Setting) -> list[Part]:
     _check_reach(clauses)
     if len(clauses) == 1:
         _note_repeats(facts, setting)
-    parts, interval = [], []
+    parts: list[Part] = []
+    interval: list[Interval] = []
     for clause in clauses:
         interval = only(Interval, clause) or interval
         if only(Window, clause) and not only(Interval, clause):
@@ -119,7 +121,7 @@ def _check_reach(groups: list[list[Fact]]) -> None:
 
     def narrowing(group: list[Fact]) -> list[Fact]:
         periods = [one for one in only(Period, group) if one.every > 1 or one.unit in ("quarter", "year")]
-        spans = [one for one in only(On, group) if only(Weekdays, group) or only(Places, group) or one.last]
+        spans = [one for one in only(On, group) if has(group, Weekdays, Places) or one.last]
         return [*periods, *spans, *only(Months, group)]
 
     narrow = [fact for group in groups for fact in narrowing(group)]
@@ -134,13 +136,12 @@ def _check_reach(groups: list[list[Fact]]) -> None:
 def _times(clause: list[Fact], setting: Setting) -> list[Times]:
     for before, fact in pairwise([Fact(), *clause]):
         in_list = isinstance(before, Joint) and len(only(Clock, clause)) > 1
-        dated = only(Places, clause) or only(Months, clause) or only(Interval, clause)
+        dated = has(clause, Places, Months, Interval)
         monthly = any(one.unit not in ("day", "week") for one in only(Period, clause))
         alone = len(clause) == 1 or dated or monthly
         if isinstance(fact, Clock) and fact.naked and alone and not in_list:
             raise NotUnderstood(f"It is not clear what {quoted([fact])} is. Write “at”, or “on the”.")
-    facts = [fact for fact in clause if isinstance(fact, TimeFact | Joint | Count)]
-    return times_of(facts, setting)
+    return times_of([fact for fact in clause if isinstance(fact, TimeFact | Joint | Count)], setting)
 
 
 def _days(clause: list[Fact], setting: Setting) -> list[Days]:
@@ -149,12 +150,13 @@ def _days(clause: list[Fact], setting: Setting) -> list[Days]:
         for group in split([fact for fact in clause if not isinstance(fact, TimeFact)], "and")
         if only(DayFact, group)
     ]
-    if not all(only(Weekdays, group) or only(Places, group) or only(On, group) for group in groups):
+    if not all(has(group, Weekdays, Places, On) for group in groups):
         if len(groups) > 1 and any(only(Period, group) for group in groups[1:]):
             raise NotUnderstood(f"{quoted(only(DayFact, clause))} do not go together. {APART}")
         groups = [clause]
     _check_reach(groups)
     ons, periods = only(On, clause), only(Period, clause)
+    _check_days(clause)
     if any(period.unit in ("quarter", "year") for period in periods) or (len(ons) > 1 and periods):
         yearly = not all(period.unit == "day" for period in periods)
     else:  # Every 1 March, but not every hour on 1 March.
@@ -162,8 +164,23 @@ def _days(clause: list[Fact], setting: Setting) -> list[Days]:
     return [days for group in groups or [[]] for days in days_of(group, setting, yearly=yearly)]
 
 
+def _check_days(clause: list[Fact]) -> None:
+    ons = only(On, clause)
+    years = [bool(re.search(YEAR, on.first)) for on in ons if re.fullmatch(DATE, on.first)]
+    if years != sorted(years, reverse=True):
+        raise Refused(f"It is not clear which of {quoted(ons)} the year is for. Give it with each.")
+    long = [on for on in ons if re.fullmatch(f"(this|next) {UNIT}|({MONTH} )?{YEAR}", on.first)]
+    stretches: list[Fact] = [*only(Months, clause), *long]
+    if (
+        stretches
+        and not any(isinstance(one, Period | Weekdays | Places | Interval | Past) for one in clause)
+        and len(long) == len(ons)
+    ):
+        raise Refused(f"{quoted(stretches)} does not say which day. Add “every day”, or name one.")
+
+
 def _note_repeats(clause: list[Fact], setting: Setting) -> None:
-    if only(Every, clause) or only(Once, clause) or only(Past, clause):
+    if has(clause, Every, Once, Past):
         return
     days = only(DayFact, clause)
     if not days:

@@ -30,6 +30,7 @@ _NUMERIC = r"[\d*?][\d*?,/#lw-]*(?<!,)"
 def take(text: str) -> tuple[str, str]:
     """The expression that the text starts with, or "", and the rest."""
     text = re.sub(r"^cron\b:? ?\(?([^)]*)\)?", r"\1", text).replace("@every ", "every ")
+    text = text.partition(" # ")[0] if "*" in text else text  # A crontab's comment.
     first, _, rest = text.partition(" ")
     if re.fullmatch("@[a-z]+", first) and first != "@noon":
         if first not in MACROS:
@@ -66,7 +67,7 @@ def _checked(fields: list[str]) -> str:
     for place, (name, allowed) in enumerate(FIELDS.items()):
         if not _valid([field if other == place else "*" for other, field in enumerate(fields)]):
             raise Refused(
-                f"“{fields[place]}” is not a {name} in cron. It takes {allowed}, and ranges go upward."
+                f"“{fields[place]}” is no {name} in cron. It takes {allowed}, and ranges go upward."
             )
     for field, size, unit in zip(fields, (60, 24), ("minutes", "hours"), strict=False):
         if (step := re.search(r"/(\d+)", field)) and int(step[1]) > size:

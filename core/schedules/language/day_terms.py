@@ -35,7 +35,12 @@ ADVERBS: dict[str, Any] = {
     "quarterly": "quarter",
     "yearly": "year",
 }
-KINDS = {"day": WEEK, "weekday": WORKDAYS, "weekend": WEEKEND, "weekend day": WEEKEND}
+KINDS: dict[str, tuple[int, ...]] = {
+    "day": WEEK,
+    "weekday": WORKDAYS,
+    "weekend": WEEKEND,
+    "weekend day": WEEKEND,
+}
 MAX_EVERY = {"day": 3660, "week": 520, "month": 120, "quarter": 40, "year": 10}
 
 _NAMED = f"(?:{WEEKDAY}s?(?: {TO} {WEEKDAY}s?)?|between {WEEKDAY} and {WEEKDAY}|weekdays?|weekend(?:s| day)?)"
@@ -86,7 +91,7 @@ def period(match: Match) -> Iterator[Fact]:
 
 
 def times_a_period(match: Match) -> Iterator[Fact]:
-    unit = ADVERBS.get(match["unit"], match["unit"])
+    unit: Any = ADVERBS.get(match["unit"], match["unit"])
     yield from (Every(), Period(unit), Count(int(match["times"] or 1), unit))
 
 
@@ -105,7 +110,9 @@ def places(match: Match) -> Iterator[Fact]:
             raise Refused(f"“{place}” names no day.")
         these = [-numbers[0]] if place.endswith("last") else list(range(numbers[0], numbers[-1] + 1))
         if kind:
-            kinds = [(day,) for day in sorted(_ranges(kind, DAYS))] or [KINDS[kind.removesuffix("s")]]
+            kinds: list[tuple[int, ...]] = [(day,) for day in sorted(_ranges(kind, DAYS))] or [
+                KINDS[kind.removesuffix("s")]
+            ]
             if kinds == [WORKDAYS] and any(n > 10 for n in waiting):
                 raise Refused(f"“{match[0]}” is ambiguous. Add “day” or “weekday” to each number.")
             found += [Nth(n=n) for n in waiting if n > 5 * len(kinds[0])]  # There is no 15th Friday.

@@ -7,6 +7,7 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from core.schedules.days import Nth, Unit
+from core.schedules.language.words import readable
 
 
 @dataclass(eq=False)
@@ -158,8 +159,12 @@ def only(kind: type[F], facts: Iterable[Fact]) -> list[F]:
     return [fact for fact in facts if isinstance(fact, kind)]
 
 
+def has(facts: Iterable[Fact], *kinds: type[Fact]) -> bool:
+    return any(isinstance(fact, kinds) for fact in facts)
+
+
 def quoted(facts: Iterable[Fact]) -> str:
-    return " and ".join(f"“{words}”" for words in dict.fromkeys(fact.words for fact in facts))
+    return " and ".join(f"“{readable(words)}”" for words in dict.fromkeys(fact.words for fact in facts))
 
 
 def split(facts: list[Fact], *joints: str) -> list[list[Fact]]:

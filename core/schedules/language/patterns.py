@@ -21,7 +21,10 @@ AMOUNT = r"(?:\d{1,6}(?:\.\d\d?)?|an?)"
 LENGTH = rf"{AMOUNT} (?:minute|hour|{UNIT})(?: (?:and )?\d{{1,4}} (?:minute|hour|day))*"
 
 _DIGITS = r"(?:(?:\d\d?[:.]\d\d(?::00)?|\d{3,4})(?: hour)?|\d\d?)"
-_OFFSET = r"(?:(?:half|quarter|\d\d?(?: minute)?) (?:past|after)|(?:quarter|\d\d? minute) (?:to|before))"
+_OFFSET = (
+    r"(?:(?:half|quarter|\d\d?(?: minute)?) (?:past|after)|(?:quarter|\d\d? minute) (?:to|before)"
+    rf"|(?<=at )(?:5|10|20|25) to)(?! \d+ (?:of )?{MONTH})"
+)
 TIME = (
     rf"(?:{_OFFSET} )?(?:noon|midnight|{_DIGITS}(?: oclock)?(?: [ap]m)?){END}"
     rf"(?! (?:minute|hour|times|past){END})"

@@ -8,7 +8,7 @@ from functools import cache
 from core.schedules.language.errors import NotUnderstood
 from core.schedules.language.facts import Fact
 from core.schedules.language.patterns import END
-from core.schedules.language.words import DAYS, MONTHS
+from core.schedules.language.words import DAYS, MONTHS, readable
 
 Reader = Callable[[re.Match[str]], Iterable[Fact]]
 Term = tuple[str, Reader]
@@ -48,7 +48,7 @@ def _compiled(terms: tuple[Term, ...]) -> list[tuple[re.Pattern[str], Reader]]:
 
 
 def _message(unknown: list[str]) -> str:
-    shown = ", ".join(f"“{words[:60]}”" for words in unknown[:5])
+    shown = ", ".join(f"“{readable(words[:60])}”" for words in unknown[:5])
     vocabulary = [*COMMON.split(), *DAYS, *MONTHS]
     near = difflib.get_close_matches(unknown[0], vocabulary, 1, 0.75) if unknown[0] not in vocabulary else []
     hint = (

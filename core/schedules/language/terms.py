@@ -38,6 +38,7 @@ from core.schedules.language.patterns import (
     several,
 )
 from core.schedules.language.scanning import Reader, Term
+from core.schedules.language.words import readable
 
 Match = re.Match[str]
 
@@ -45,7 +46,10 @@ MAX_INTERVAL_DAYS = 366
 
 _SHORT = r"(?:\d+(?:\.\d\d?)? )?(?:minute|hour)(?: (?:and )?\d+ minute)?"
 _AMOUNT_PAST = r"(?:half|quarter|\d\d?(?: minute)?)"
-_PAST = rf"(?:{several(_AMOUNT_PAST)} (?:past|after)|quarter to|:\d\d|minute {several(r'[0-9][0-9]?')})"
+_PAST = (
+    rf"(?:{several(_AMOUNT_PAST)} (?:past|after(?= the hour| every hour|$))|quarter to|:\d\d"
+    f"|minute {several('[0-9][0-9]?')})"
+)
 _PART = f"(?: (?:in the|at) {DAY_PART})?"
 _STARTING = (
     r"(?:(?:start(?:ing|s)?|begin(?:ning|s)?|commencing|effective)(?: from)?|as (?:of|from)|from|since|after)"
@@ -119,7 +123,7 @@ def bound(match: Match) -> Iterator[Fact]:
 
 def refuse(cause: str) -> Reader:
     def read(match: Match) -> NoReturn:
-        raise Refused(f"“{match[0]}” {cause}")
+        raise Refused(f"“{readable(match[0])}” {cause}")
 
     return read
 

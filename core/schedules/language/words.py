@@ -120,7 +120,9 @@ _PHRASES = [
     ),
     (r"a fortnight", "2 week"),
     (r"penultimate|next to last", "2nd last"),
-    (r"(\d+(?:st|nd|rd|th)) (?:to|-) last(?! day of the month to)", r"\1 last"),
+    (r"(2nd|3rd|4th|5th) (?:to|-) last", r"\1 last"),
+    (r"day before the last day", "2nd last day"),
+    (r"(a|\d\d?) week from tomorrow", lambda m: f"in {7 * int(m[1].replace('a', '1')) + 1} day"),
     (r"(month|quarter|year) end", r"end of \1"),
     (r"eom", "end of month"),
     (r"(but|and) not|apart from|other than|but never|except for|not|but(?! only)|never(?= on| in)", "except"),
@@ -155,6 +157,12 @@ def spelt(text: str) -> str:
     for pattern, replacement in _PHRASES:
         text = re.sub(rf"(?<!\S)(?:{pattern})(?!\S)", replacement, text)  # type: ignore[call-overload]
     return " ".join(text.split())
+
+
+def readable(words: str) -> str:
+    """For a message, since `spelt` has no plurals."""
+    words = re.sub(r"\b((?!1 )[\d.]+ (?:minute|hour|day|week|month|quarter|year))\b", r"\1s", words)
+    return re.sub(r"^2 times (?=a|per)", "twice ", words)
 
 
 def _spelling(word: str) -> str:
