@@ -45,7 +45,7 @@ def advance(run_id: int, extras: tuple[Extra, ...] = ()) -> None:
 def _step(run_id: int, extras: tuple[Extra, ...]) -> None:
     try:
         run = Run.objects.get(pk=run_id)
-        if run.kind == Run.Kind.TRIAL:
+        if run.kind in (Run.Kind.TRIAL, Run.Kind.WATCH):
             trials.conclude(run_id)
         elif run.kind == Run.Kind.CHAT:
             turns.conclude(run_id)

@@ -7,7 +7,7 @@ from core.runs.models import AgentRun, JournalEntry, Run
 
 
 def runs_of(user: User) -> QuerySet[Run]:
-    return Run.objects.filter(owner=user)
+    return Run.objects.filter(owner=user).exclude(kind=Run.Kind.WATCH)
 
 
 def listed_runs(user: User) -> QuerySet[Run]:
@@ -16,7 +16,7 @@ def listed_runs(user: User) -> QuerySet[Run]:
 
 
 def agent_runs_of(user: User) -> QuerySet[AgentRun]:
-    return AgentRun.objects.filter(run__owner=user).defer("definition")
+    return AgentRun.objects.filter(run__owner=user).exclude(run__kind=Run.Kind.WATCH).defer("definition")
 
 
 def transcripts(run_id: int) -> QuerySet[JournalEntry]:

@@ -51,8 +51,18 @@ class Run(Timed):
         TRIAL = "trial"  # one task for one agent, with no coordinator
         GUEST = "guest"  # done by an agent elsewhere, and only logged here
         CHAT = "chat"  # a person's lasting conversation with one agent
+        WATCH = "watch"  # a watch's command, which nobody sees and which is soon deleted
+
+    class Starter(models.TextChoices):
+        PERSON = "person"
+        SCHEDULE = "schedule"
+        WEBHOOK = "webhook"
+        WATCH = "watch"
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.BRIEFING)
+    started_by = models.CharField(
+        max_length=10, choices=Starter, default=Starter.PERSON, db_default=Starter.PERSON
+    )
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="runs")
     briefing = models.ForeignKey(Briefing, models.SET_NULL, null=True, blank=True, related_name="runs")
     # The briefing as it was at launch.
@@ -94,6 +104,7 @@ class Run(Timed):
             models.Index(
                 fields=["status"], condition=Q(status__in=["pending", "running"]), name="run_under_way"
             ),
+            models.Index(fields=["id"], condition=Q(kind="watch"), name="run_of_watch"),
         ]
 
     def __str__(self) -> str:
