@@ -84,7 +84,9 @@ class McpServers(viewsets.GenericViewSet[Any]):
 
     def update(self, request: Request, name: str) -> Response:
         """Test and save it, new or not. A credential that is turned down does not replace a saved one."""
-        saved = mcp_actions.save_server(**checked(McpServerShape, request.data) | {"name": name})
+        given = checked(McpServerShape, request.data)
+        given["name"] = name
+        saved = mcp_actions.save_server(**given)
         return self.retrieve(request, saved.name)
 
     def destroy(self, request: Request, name: str) -> Response:

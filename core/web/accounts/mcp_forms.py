@@ -67,7 +67,7 @@ class Stdio(Server):
     field_order = ["name", "command", "env"]
 
     command = forms.CharField(
-        widget=_line("python -m mcp_server_time", **{"class": "mono"}),
+        widget=_line("python /data/notes_server.py", **{"class": "mono"}),
         help_text="The program comes from the agent's packages, a skill (/app/skills) or a volume (/data).",
     )
     env = forms.CharField(
