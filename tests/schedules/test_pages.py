@@ -129,6 +129,7 @@ def test_a_model_reads_only_when_asked_and_its_reading_is_marked(page, briefing,
         assert not model.requests
         page.get_by_role("button", name="Ask a model").click()
         expect(page.locator("#reading")).to_contain_text("Read by openai:standin")
+        expect(page.get_by_role("alert")).to_be_hidden()
         screenshots(page, "schedule-by-model")
         page.get_by_role("button", name="Save", exact=True).click()
         expect(page.get_by_role("button", name="Pause the schedule")).to_be_visible()

@@ -33,6 +33,7 @@ on("click", "[data-ask]", (button) => {
   button.disabled = true;
   button.lastChild.textContent = "Asking…";
   readBack({ ask: "1" });
+  field.dispatchEvent(new Event("input", { bubbles: true })); // A refusal to save it is out of date.
 });
 
 // The coordinator, or another tab, may change the saved schedule while this page is open.
