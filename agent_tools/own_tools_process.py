@@ -19,7 +19,7 @@ from agent_tools import bundle, import_paths, layout
 import_paths.add(str(layout.LAYER))
 with bundle.in_use():
     from langchain_core.messages import ToolMessage
-    from langchain_core.tools import BaseTool
+    from langchain_core.tools import BaseTool, Tool
     from langchain_core.utils.function_calling import convert_to_openai_tool
 
     from agent_tools import own_tool_names
@@ -56,6 +56,9 @@ class Tools:
             raise Fault(own_tool_names.clash(name))
         if self.by_name.setdefault(name, tool) is not tool:
             raise Fault(f"This agent has another tool named {name!r}. Rename one of them.")
+        if tool.args_schema is None and not isinstance(tool, Tool):
+            # LangChain shows the model this schema, but holds a call only to one that is stated.
+            tool.args_schema = tool.get_input_schema()
         parameters = convert_to_openai_tool(tool)["function"]["parameters"]
         return {"name": name, "description": tool.description, "parameters": parameters}
 

@@ -90,11 +90,12 @@ class Host:
                 each,
                 each.owner,
                 each.run_id,
-                mounts.fit(each.definition["volumes"], skills, layer),
+                mounts.fit(each.definition["volumes"], skills, layers[each]),
                 not each.workspace,
                 urgent=each.kind == Run.Kind.CHAT,
             )
-            for each, layer in layers.items()
+            for each in queued
+            if each in layers
         ]
         patience = timedelta(seconds=settings.SUSPEND_AFTER_SECONDS)
         decided = plan.decide(

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from core.lib import db, events
@@ -78,7 +78,7 @@ class Supply:
             order.join(GLANCE_SECONDS)
         return order.layer.name if order.layer else None
 
-    def sort_out(self, queued: list[AgentRun]) -> dict[AgentRun, str]:
+    def sort_out(self, queued: Sequence[AgentRun]) -> dict[AgentRun, str]:
         """Those that can start, with their layers. The rest stay pending, so no clock runs, or they fail."""
         failed = {needs: order.failure for needs, order in self._orders.items() if order.failure}
         for needs in failed:

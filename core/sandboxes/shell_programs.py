@@ -45,6 +45,7 @@ def add(api: APIClient, base: str, name: str) -> None:
             if api.wait(container, timeout=INSTALL_SECONDS)["StatusCode"]:
                 raise SandboxError(programs.tail(api.logs(container)).strip())
             with closing(connect(INSTALL_SECONDS)) as patient:
-                patient.commit(container, *name.split(":"))
+                repository, tag = name.split(":")
+                patient.commit(container, repository, tag)
         finally:
             api.remove_container(container, force=True, v=True)
