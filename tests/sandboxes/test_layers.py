@@ -47,7 +47,7 @@ def own(*requirements):
     return Needs(requirements, ())
 
 
-@pytest.mark.parametrize("kind", [Docker, pytest.param(Bubblewrap, marks=pytest.mark.long)])
+@pytest.mark.parametrize("kind", [Bubblewrap, pytest.param(Docker, marks=pytest.mark.long)])
 def test_a_layer_is_built_once_for_the_shell_and_goes_when_long_unused(kind, index, home, tmp_path):
     sandbox, ink, ran = kind(), unique(), tmp_path / "ran"
     index.add(ink, needs=["nib", "idna"], script="draw", code=f"import os; os.system('touch {ran} 2>&-')")
