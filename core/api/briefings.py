@@ -69,7 +69,7 @@ class Restoring(serializers.Serializer[Any]):
     retrieve="One briefing.",
     update="Replace a briefing. A change to its title, content or model makes a version.",
     partial_update="Change only the fields that you send.",
-    destroy="Delete a briefing. Its runs stay.",
+    destroy="Delete a briefing, with its versions and its agents' memories. Its runs stay.",
     duplicate="Save a copy of the briefing.",
     launch="Start a run of the briefing.",
 )

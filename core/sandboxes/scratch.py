@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 
 from core.files.runs import clear_scratch
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 # An attempt may end while its sandbox is still being made.
 GRACE = timedelta(seconds=3)
 AT_ONCE = 200
+NO_FOLDER = "-"
 
 
 def clear(sandbox: Callable[[], Sandbox]) -> None:
@@ -30,8 +31,11 @@ def clear(sandbox: Callable[[], Sandbox]) -> None:
     ended = Attempt.objects.filter(
         host=settings.HOST_NAME, cleared=False, ended_at__lt=timezone.now() - GRACE
     )
-    owed = ended.filter(past_continuing).exclude(run__finished_at=None)
-    if not (found := list(owed.values_list("id", "run_id", "agent_run__workspace")[:AT_ONCE])):
+    # A conversation never finishes, and keeps its working folder until it is reset.
+    in_conversation = Q(run__kind=Run.Kind.CHAT)
+    owed = ended.filter((past_continuing & ~Q(run__finished_at=None)) | in_conversation)
+    done_with = Case(When(past_continuing, then="agent_run__workspace"), default=Value(NO_FOLDER))
+    if not (found := list(owed.values_list("id", "run_id", done_with)[:AT_ONCE])):
         return
     db.release()
     present = sandbox().survey()

@@ -19,7 +19,7 @@ REDIS_SECONDS = 2
 
 class Check(NamedTuple):
     part: str
-    state: Literal["ok", "warning", "down", "unknown", "absent"]
+    state: Literal["ok", "warning", "down", "unknown"]
     detail: str
     host: str = ""
 
@@ -30,7 +30,6 @@ def checks() -> list[Check]:
     ]
     return [
         *(check._replace(host=host.name) for host in hosts for check in _of_host(host)),
-        Check("beat", "absent", "This version has no scheduler. A run starts when it is launched."),
         _database(),
         _redis(),
         _disk(),

@@ -43,7 +43,7 @@ def is_needed() -> bool:
 
 def checks() -> list[Check]:
     """Those of every part of the installation."""
-    others = [each for each in status.checks() if each.part != "beat"]
+    others = status.checks()
     beat = check()
     if not any(each.part == "worker" and each.state == "ok" for each in others):
         beat = Check("beat", "unknown", "Only the worker hears it.")

@@ -20,7 +20,6 @@ LOOKS = {
     "warning": ("Warning", "warn", "triangle-alert"),
     "down": ("Down", "bad", "circle-x"),
     "unknown": ("Unknown", "quiet", "circle-dashed"),
-    "absent": ("Not in use", "quiet", "circle-minus"),
 }
 
 

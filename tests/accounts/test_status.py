@@ -37,7 +37,7 @@ def test_a_gateway_that_is_away(api, settings, home):
 
 
 def test_before_any_worker_and_with_redis_away(api, settings, home):
-    assert states(api, "worker", "beat", "database", "redis") == "down absent ok ok"
+    assert states(api, "worker", "beat", "database", "redis") == "down unknown ok ok"
     settings.REDIS_URL = f"unix://{home}/none.sock"
     assert states(api, "redis") == "warning"
 

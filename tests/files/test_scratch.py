@@ -3,6 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from core.conversations import actions as conversations
+from core.conversations.access import speaker
 from core.files.runs import run_folder
 from core.runs import actions, attempts, specialists
 from core.runs.models import Attempt
@@ -67,3 +69,16 @@ def test_a_hidden_link_goes_and_what_it_points_to_stays(run, specialist, tmp_pat
     assert left_after_clearing(run) == ["result"]
     assert not link.is_symlink()
     assert held(outside) == {"mine": "mine"}
+
+
+def test_a_conversation_keeps_its_working_folder_until_a_reset(owner, settings, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    settings.DEFAULT_MODEL = "openai:gpt-5"
+    talk = conversations.conversation_with(owner, "aide")
+    conversations.post(talk.pk, owner, "Hello")
+    attempts.lose(at_work(talk.run, speaker(talk.pk), {".history": "needed"}), "It went cold.")
+    assert left_after_clearing(talk.run) == ["needed"]
+
+    attempts.begin(Attempt(run=talk.run), speaker(talk.pk))
+    conversations.reset(talk)
+    assert left_after_clearing(talk.run) == []

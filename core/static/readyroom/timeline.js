@@ -79,7 +79,7 @@ function fill(parent, items, draw) {
 }
 
 function length(seconds) {
-  if (seconds < 9.95) return `${seconds.toFixed(seconds < 0.995 ? 2 : 1)}s`;
+  if (seconds < 9.95) return `${seconds.toFixed(seconds < 0.95 ? 2 : 1)}s`;
   const whole = Math.round(seconds);
   if (whole >= 3600) return `${Math.floor(whole / 3600)}h ${Math.floor(whole / 60) % 60}m`;
   return whole >= 60 ? `${Math.floor(whole / 60)}m ${whole % 60}s` : `${whole}s`;
