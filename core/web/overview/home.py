@@ -8,6 +8,7 @@ from django import forms
 from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from core.board.access import questions_for
@@ -16,8 +17,10 @@ from core.costs.access import costs
 from core.costs.actions import close_days
 from core.costs.models import By
 from core.costs.periods import USUAL_DAYS, last_days
+from core.deliveries.access import unseen_failures
 from core.runs import actions
 from core.runs.models import UNSEEN_FAILURE, AgentRun, Run
+from core.schedules import access as schedules
 from core.web.errors import problem
 from core.web.overview.chart import chart
 from core.web.overview.rows import light_runs, with_usage
@@ -57,17 +60,25 @@ def home(request: SignedIn) -> HttpResponse:
     queued = AgentRun.objects.filter(run__owner=user, status=AgentRun.Status.PENDING).exclude(
         run__kind=Run.Kind.CHAT
     )
+    troubles = {
+        "paused": some(schedules.paused_by_failures(user), FAILURES),
+        "overdue": some(schedules.overdue(user, timezone.now()), FAILURES),
+        "undelivered": some(unseen_failures(user), FAILURES),
+    }
+    needs = sum(each.count for each in (questions, failures, *troubles.values()))
     close_days(user)
     context = {
         "questions": questions,
         "failures": failures,
+        **troubles,
+        "needs": needs,
         "running": running,
         "under_way": [(run, _progress(run, teams[run.pk])) for run in running.shown],
         "queued_runs": some(runs.filter(status=Run.Status.PENDING).order_by("id"), RUNS),
         "queued_specialists": some(queued.only("run", "handle").annotate(title=F("run__title")), RUNS),
         "results": with_usage(results),
         "chart": chart(costs(user, *last_days(USUAL_DAYS), By.DAY)[By.DAY]),
-        "is_new": not runs.exists(),
+        "is_new": not runs.exists() and not needs,
         "has_model": any(not why and name != model_names.LITERAL for name, why in model_names.offered()),
     }
     return render(request, "overview/home.html", context)

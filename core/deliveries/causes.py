@@ -1,0 +1,61 @@
+"""What is owed by the very transaction that causes it. It hangs on saves, so no way to end a run skips it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+
+from core.board.models import Message
+from core.deliveries.models import Channel, Delivery, Event
+from core.deliveries.news import MAX_TEXT, Facts
+from core.deliveries.outbox import owe
+from core.runs.models import Run
+from core.schedules.models import Slot
+
+# Those that a person sees in the list of runs.
+SHOWN = (Run.Kind.BRIEFING, Run.Kind.TRIAL, Run.Kind.GUEST)
+ENDINGS: dict[str, str] = {Run.Status.COMPLETED: Event.COMPLETED, Run.Status.FAILED: Event.FAILED}
+
+
+def listening() -> QuerySet[Channel]:
+    return Channel.objects.filter(is_on=True, owner__is_active=True)
+
+
+@receiver(post_save, sender=Run)
+def _ended(instance: Run, update_fields: Collection[str] | None, **_: Any) -> None:
+    run = instance
+    if "finished_at" not in (update_fields or ()) or run.status not in ENDINGS or run.kind not in SHOWN:
+        return
+    if channels := listening().filter(owner=run.owner_id):
+        report = run.coordinator_report
+        facts = Facts(
+            run.briefing_id, run.error_message[:4000], report[:MAX_TEXT], len(report) > MAX_TEXT, run.warnings
+        )
+        owe(channels, ENDINGS[run.status], f"{run.pk} {run.finished_at}", run.title, facts, run.pk)
+
+
+@receiver(post_save, sender=Message)
+def _asked(instance: Message, update_fields: Collection[str] | None, **_: Any) -> None:
+    question = instance
+    if "wait" not in (update_fields or ()) or not question.is_open_question:
+        return
+    run = question.run
+    if run.kind in SHOWN and (channels := listening().filter(owner=run.owner_id)):
+        # An agent may take up waiting for a question that it had given up on before it went out.
+        unsent = Delivery.objects.filter(
+            state__in=[Delivery.State.PENDING, Delivery.State.DROPPED], attempts=0
+        )
+        unsent.filter(channel__in=channels, event=Event.ASKED, key=question.pk).delete()
+        detail = f"{question.sender} is waiting for your answer."
+        facts = Facts(run.briefing_id, detail, question.text, message=question.number)
+        owe(channels, Event.ASKED, question.pk, run.title, facts, run.pk)
+
+
+@receiver(post_save, sender=Slot)
+def _not_launched(instance: Slot, **_: Any) -> None:
+    if instance.outcome == Slot.Outcome.FAILED:
+        briefing = instance.briefing
+        channels = listening().filter(owner=briefing.owner_id)
+        owe(channels, Event.NOT_LAUNCHED, instance.pk, briefing.title, Facts(briefing.pk, instance.detail))

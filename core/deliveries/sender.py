@@ -1,0 +1,60 @@
+"""The sweep's hand in the outbox. A send has its own thread, so a slow receiver holds up only itself."""
+
+import logging
+import threading
+import time
+
+from django.utils import timezone
+
+from core.deliveries import lookout, outbox
+from core.deliveries.channels import CARRIERS
+from core.deliveries.models import Delivery
+from core.deliveries.outbox import Undelivered
+from core.lib import db
+from core.lib.errors import Refused
+
+log = logging.getLogger(__name__)
+
+
+class Sender:
+    def __init__(self, host: str) -> None:
+        self._host = host
+        self._threads: dict[int, threading.Thread] = {}
+
+    def start_due(self) -> list[threading.Thread]:
+        """Returns the threads that it started, without waiting for them."""
+        self._threads = {pk: thread for pk, thread in self._threads.items() if thread.is_alive()}
+        outbox.recover(self._host, list(self._threads))
+        started = []
+        while delivery := outbox.claim(self._host, lambda each: lookout.why_not(each, timezone.now())):
+            thread = threading.Thread(target=_deliver, args=[delivery], name="deliver", daemon=True)
+            thread.start()
+            self._threads[delivery.pk] = thread
+            started.append(thread)
+        return started
+
+
+def _deliver(delivery: Delivery) -> None:
+    trouble = _send(delivery)
+    while True:
+        try:
+            with db.borrowed():
+                return outbox.record(delivery, trouble)
+        except db.DATABASE_AWAY:
+            time.sleep(1)  # Unrecorded, it would be sent again.
+
+
+def _send(delivery: Delivery) -> Undelivered | None:
+    carrier = CARRIERS[delivery.channel.kind]
+    try:
+        carrier.check(delivery.channel)
+        carrier.send(delivery)
+    except Undelivered as trouble:
+        return trouble
+    except Refused as refusal:
+        return Undelivered(str(refusal), may_pass=False)
+    except Exception as error:
+        log.exception("%s broke.", delivery)
+        why = f"Readyroom itself failed, with {type(error).__name__}. The worker's log has the details."
+        return Undelivered(why, may_pass=True)
+    return None

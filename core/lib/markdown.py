@@ -1,0 +1,48 @@
+"""Markdown from users and agents, as HTML that can run nothing and fetch nothing."""
+
+from typing import Any
+
+import nh3
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+# Longer text is shown whole but unformatted, since parsing it would hold up every other page.
+MAX_FORMATTED = 200_000
+
+# `breaks` keeps the lines of plain command output apart.
+PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+CLEANER = nh3.Cleaner(
+    tags={
+        *("p", "br", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "code", "a"),
+        *("ul", "ol", "li", "strong", "em", "s", "table", "thead", "tbody", "tr", "th", "td"),
+    },
+    attributes={"a": {"href", "title"}, "ol": {"start"}, "th": {"align"}, "td": {"align"}},
+    # What scrolls sideways must be reachable by keyboard.
+    set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+def _image_as_link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    image = tokens[index]
+    return f'<a href="{escape(image.attrs["src"])}">Image: {escape(image.content or image.attrs["src"])}</a>'
+
+
+def _cell(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    """The parser aligns with an inline style, which the Content Security Policy forbids."""
+    cell = tokens[index]
+    side = cell.attrs.get("style", "").removeprefix("text-align:")
+    return f'<{cell.tag} align="{side}">' if side else f"<{cell.tag}>"
+
+
+PARSER.add_render_rule("image", _image_as_link)
+PARSER.add_render_rule("th_open", _cell)
+PARSER.add_render_rule("td_open", _cell)
+
+
+def render(text: str) -> SafeString:
+    if len(text) > MAX_FORMATTED:
+        return format_html('<pre tabindex="0">{}</pre>', text)
+    return mark_safe(CLEANER.clean(PARSER.render(text)))
