@@ -63,7 +63,7 @@ def announce(owner_id: int) -> None:
     events.announce(WAKE, events.user_topic(owner_id))
 
 
-def claim(holder: str, why_not: Callable[[Delivery], str]) -> Delivery | None:
+def claim(holder: str, why_not: Callable[[Delivery, datetime], str]) -> Delivery | None:
     """The next to send, of a channel with nothing in flight. One that `why_not` objects to is dropped."""
     busy = Delivery.objects.filter(state=State.SENDING).values("channel")
     free = _whole().select_for_update(of=["self"], skip_locked=True).exclude(channel__in=busy)
@@ -78,7 +78,7 @@ def claim(holder: str, why_not: Callable[[Delivery], str]) -> Delivery | None:
                 if delivery is None:
                     return None
                 events.announce(events.user_topic(delivery.channel.owner_id))
-                if why := why_not(delivery):
+                if why := why_not(delivery, now):
                     change(delivery, state=State.DROPPED, detail=why, finished_at=now)
                     continue
                 tries = delivery.attempts + 1

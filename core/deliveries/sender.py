@@ -4,8 +4,6 @@ import logging
 import threading
 import time
 
-from django.utils import timezone
-
 from core.deliveries import lookout, outbox
 from core.deliveries.channels import CARRIERS
 from core.deliveries.models import Delivery
@@ -21,21 +19,17 @@ class Sender:
         self._host = host
         self._threads: dict[int, threading.Thread] = {}
 
-    def start_due(self) -> list[threading.Thread]:
-        """Returns the threads that it started, without waiting for them."""
+    def start_due(self) -> None:
         self._threads = {pk: thread for pk, thread in self._threads.items() if thread.is_alive()}
         outbox.recover(self._host, list(self._threads))
-        started = []
-        while delivery := outbox.claim(self._host, lambda each: lookout.why_not(each, timezone.now())):
+        while delivery := outbox.claim(self._host, lookout.why_not):
             thread = threading.Thread(target=_deliver, args=[delivery], name="deliver", daemon=True)
             thread.start()
             self._threads[delivery.pk] = thread
-            started.append(thread)
-        return started
 
 
 def _deliver(delivery: Delivery) -> None:
-    trouble = _send(delivery)
+    trouble = attempt(delivery)
     while True:
         try:
             with db.borrowed():
@@ -44,7 +38,7 @@ def _deliver(delivery: Delivery) -> None:
             time.sleep(1)  # Unrecorded, it would be sent again.
 
 
-def _send(delivery: Delivery) -> Undelivered | None:
+def attempt(delivery: Delivery) -> Undelivered | None:
     carrier = CARRIERS[delivery.channel.kind]
     try:
         carrier.check(delivery.channel)

@@ -7,3 +7,7 @@ class Blocked(Refused):
     def __init__(self, host: str, cause: str, remedy: str) -> None:
         super().__init__(f"Refused {host}. {cause} {remedy}")
         self.host, self.cause, self.remedy = host, cause, remedy
+
+
+class TooSlow(Blocked):
+    """By the time limit, which the same host may keep on another day."""

@@ -17,7 +17,7 @@ from urllib3.response import BaseHTTPResponse
 
 from core.catalog.network import host_and_port, plain_host
 from core.egress.dialling import dial
-from core.egress.errors import Blocked
+from core.egress.errors import Blocked, TooSlow
 from core.lib.errors import Refused
 
 PORTS = {"http": 80, "https": 443}
@@ -52,9 +52,10 @@ def destination(url: httpx.URL) -> tuple[str, int]:
 
 
 class Transport(httpx.BaseTransport):
-    def __init__(self, trusted: bool) -> None:
-        self.trusted = trusted
-        self.deadline = time.monotonic() + settings.FETCH_SECONDS
+    def __init__(self, trusted: bool, *, seconds: int = 0, wants_body: bool = True) -> None:
+        self.trusted, self.wants_body = trusted, wants_body
+        self.seconds = seconds or settings.FETCH_SECONDS
+        self.deadline = time.monotonic() + self.seconds
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host, port = destination(request.url)
@@ -65,7 +66,7 @@ class Transport(httpx.BaseTransport):
                 stack.enter_context(self._in_time(line, where))
                 if request.url.scheme == "https":
                     line = stack.enter_context(tls().wrap_socket(line, server_hostname=host))
-                return _exchange(line, request, where)
+                return _exchange(line, request, where, self.wants_body)
         except ssl.SSLCertVerificationError as error:
             raise Refused(f"The certificate of {host} is not trusted: {error.verify_message}") from error
         except ssl.SSLError as error:
@@ -96,18 +97,19 @@ class Transport(httpx.BaseTransport):
                 timer.cancel()
                 timer.join()
                 if late.is_set():  # Even with no error: a body may end where the connection does.
-                    cause = f"It had not finished answering after {settings.FETCH_SECONDS} s."
-                    raise Blocked(where, cause, "The operator can raise READYROOM_FETCH_SECONDS.")
+                    cause = f"It had not finished answering after {self.seconds} s."
+                    raise TooSlow(where, cause, "The operator can raise READYROOM_FETCH_SECONDS.")
 
 
-def _exchange(line: socket.socket, request: httpx.Request, where: str) -> httpx.Response:
+def _exchange(line: socket.socket, request: httpx.Request, where: str, wants_body: bool) -> httpx.Response:
     # urllib3, since it decompresses only as much as is asked for.
     with closing(HTTPConnection("dialled", timeout=None)) as connection:
         connection.sock = line
         sent = {name.decode(): value.decode("latin-1") for name, value in request.headers.raw}
-        connection.request("GET", request.url.raw_path.decode(), headers=sent, preload_content=False)
+        path, content = request.url.raw_path.decode(), request.read() or None
+        connection.request(request.method, path, content, sent, preload_content=False)
         with closing(connection.getresponse()) as answer:
-            body = b"" if answer.get_redirect_location() else _read(answer, where)
+            body = _read(answer, where) if wants_body and not answer.get_redirect_location() else b""
     headers = [
         (name.encode("latin-1"), value.encode("latin-1"))
         for name, value in answer.headers.items()

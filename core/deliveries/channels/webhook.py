@@ -38,7 +38,7 @@ def secrets_of(channel: Channel, now: datetime) -> list[str]:
         both = model_store.unseal(channel.sealed_key, "secret", "the webhook", "Settings").split()
     except Refused:
         raise Refused(
-            "The signing secret cannot be read, because Readyroom's secret key has changed. Rotate the secret."
+            "The signing secret cannot be read, since Readyroom's secret key has changed. Rotate the secret."
         ) from None
     return both if channel.rotated_at and now < channel.rotated_at + OVERLAP else both[:1]
 
