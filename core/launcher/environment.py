@@ -13,6 +13,7 @@ from core.launcher.home import CHECKOUT, Home
 DEFAULT_PORT = "8200"
 PROVIDER_PREFIXES = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")
 SEARCH_PREFIXES = ("SEARXNG_", "BRAVE_", "SCRAPINGBEE_", "DDGS_")
+MAIL_PREFIXES = ("EMAIL_", "DEFAULT_FROM_EMAIL")
 URL_STARTS = {
     "DATABASE_URL": ("postgres://", "postgresql://"),
     "REDIS_URL": ("redis://", "rediss://", "unix://"),
@@ -61,8 +62,9 @@ def load(inherited: Mapping[str, str]) -> Environment:
 
 def isolated(inherited: Mapping[str, str], home: Path) -> dict[str, str]:
     """Variables for an installation in `home` that shares no data, server or key with the user's."""
-    theirs = ("READYROOM_", "DATABASE_URL", "REDIS_URL", "SUPERVISOR_", *PROVIDER_PREFIXES, *SEARCH_PREFIXES)
-    kept = {name: value for name, value in inherited.items() if not name.startswith(theirs)}
+    theirs = ("READYROOM_", "DATABASE_URL", "REDIS_URL", "SUPERVISOR_", *PROVIDER_PREFIXES)
+    services = (*SEARCH_PREFIXES, *MAIL_PREFIXES)
+    kept = {name: value for name, value in inherited.items() if not name.startswith(theirs + services)}
     return kept | {"READYROOM_HOME": str(home), "READYROOM_ENV_FILE": os.devnull}
 
 

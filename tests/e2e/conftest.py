@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.deliveries.receivers import MailServer
 from tests.egress.sites import Site, answer
 from tests.support.room import Room
 from tests.support.standin import StandIn
@@ -30,9 +31,10 @@ def open_room(factory, standin, **settings):
     (home / "models.toml").write_text(f"[small]\n{served}\ncontext_window = {SMALL_WINDOW}\n")
     # With a service named, a search never falls back on the real engines.
     room = Room(home, standin, private_hosts="localhost", search="searxng", **settings)
-    with Site() as room.searxng:
+    with Site() as room.searxng, MailServer() as room.smtp:
         room.searxng.pages["/search"] = answer({"results": [FOUND]})
         room.env["SEARXNG_URL"] = room.searxng.url
+        room.env |= {"EMAIL_HOST": "127.0.0.1", "EMAIL_PORT": str(room.smtp.port)}
         with room:
             yield room
 
