@@ -22,6 +22,13 @@ def _number(name: str, default: N, least: float = 1) -> N:
     sys.exit(f"{name} is {given!r}. It must be a plain number such as {default}, from {least} to a billion.")
 
 
+def _switch(name: str, default: bool) -> bool:
+    given = env.ENVIRON.get(name, "").strip().lower() or str(default).lower()
+    if given not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        sys.exit(f"{name} is {given!r}. It must be true or false.")
+    return given in ("true", "yes", "on", "1")
+
+
 BASE_DIR = Path(__file__).resolve().parents[2]
 HOME = Path(env.str("READYROOM_HOME", str(BASE_DIR / "data"))).resolve()
 PORT = _number("READYROOM_PORT", 8200)
@@ -67,6 +74,20 @@ SCRAPINGBEE_BASE_URL = env.str("SCRAPINGBEE_BASE_URL", "") or "https://app.scrap
 
 SCHEDULE_MODEL = env.str("READYROOM_SCHEDULE_MODEL", "")
 
+_public = env.str("READYROOM_PUBLIC_URL", "").strip().rstrip("/") or f"http://127.0.0.1:{PORT}"
+PUBLIC_URL = _public if "://" in _public else f"https://{_public}"
+
+EMAIL_HOST = env.str("EMAIL_HOST", "")
+EMAIL_HOST_USER = env.ENVIRON.get("EMAIL_HOST_USER", "")
+EMAIL_HOST_PASSWORD = env.ENVIRON.get("EMAIL_HOST_PASSWORD", "")
+_mail_port = _number("EMAIL_PORT", 0, least=0)
+EMAIL_USE_SSL = _switch("EMAIL_USE_SSL", _mail_port == 465)
+EMAIL_USE_TLS = _switch("EMAIL_USE_TLS", _mail_port == 587) and not EMAIL_USE_SSL
+EMAIL_PORT = _mail_port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+EMAIL_TIMEOUT = _number("EMAIL_TIMEOUT", 30)
+_sender = EMAIL_HOST_USER if "@" in EMAIL_HOST_USER else "readyroom@localhost"
+DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", "") or f"Readyroom <{_sender}>"
+
 # libpq reads the URL, so that it means here what it means to psql.
 _database = conninfo_to_dict(env.str("DATABASE_URL", "postgres:///readyroom"))
 DATABASES: dict[str, Any] = {
@@ -106,7 +127,8 @@ ROOT_URLCONF = "core.config.urls"
 LOCAL_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS = LOCAL_HOSTS + [
     re.sub(r"^\w+://|(:\d+)?(/.*)?$", "", given)  # People paste whole addresses.
-    for given in env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
+    for given in (*env.str("READYROOM_ALLOWED_HOSTS", "").replace(",", " ").split(), PUBLIC_URL)
+    if given != f"http://127.0.0.1:{PORT}"
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

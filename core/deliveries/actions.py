@@ -21,7 +21,7 @@ State = Delivery.State
 
 
 def _locked(user: User, kind: str) -> Channel:
-    return user.channels.select_for_update(no_key=True).get_or_create(kind=kind)[0]
+    return Channel.objects.select_for_update(no_key=True).get_or_create(owner=user, kind=kind)[0]
 
 
 @transaction.atomic

@@ -55,7 +55,7 @@ def owe(
                 "facts": asdict(facts),
                 "due_at": timezone.now() + after,
             }
-            if channel.deliveries.only("id").get_or_create(event=event, key=str(key), defaults=values)[1]:
+            if channel.deliveries.get_or_create(event=event, key=str(key), defaults=values)[1]:
                 announce(channel.owner_id)
 
 

@@ -12,6 +12,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from core.coordinator.steps import advance
+from core.deliveries import lookout, outbox
+from core.deliveries.sender import Sender
 from core.lib import db, events
 from core.runs import clocks, leases
 from core.sandboxes import health, scratch
@@ -31,10 +33,12 @@ class Sweep:
         self._steps = ThreadPoolExecutor(settings.MAX_COORDINATORS, "advance")
         self._submitted: set[int] = set()
         self._held_up = False
+        self._sender = Sender(settings.HOST_NAME)
 
     def start(self) -> None:
         chores = {self._runs: (), self._health: (), self._place: (events.HOSTS,), self._reap: (events.REAP,)}
         chores[self._scratch] = ()
+        chores |= {self._deliver: (outbox.WAKE,), self._look_out: (), self._prune: ()}
         for chore, topics in chores.items():
             threading.Thread(target=_repeat, args=(chore, topics), name=chore.__name__, daemon=True).start()
 
@@ -62,6 +66,18 @@ class Sweep:
     def _scratch(self) -> float:
         scratch.clear(sandbox)
         return 5
+
+    def _deliver(self) -> float:
+        self._sender.start_due()
+        return 2
+
+    def _look_out(self) -> float:
+        lookout.look(timezone.now())
+        return 10
+
+    def _prune(self) -> float:
+        outbox.prune(timezone.now())
+        return 3600
 
     def _health(self) -> float:
         kind, problem = health.sandbox_state()

@@ -1,10 +1,12 @@
 """Mail, over a real SMTP conversation."""
 
 import random
+import runpy
 
 import pytest
 from django.core.exceptions import ValidationError
 
+import core.config.settings
 from core.deliveries.access import channel_of
 from core.deliveries.actions import save_channel
 from core.deliveries.models import Delivery
@@ -111,3 +113,23 @@ def test_an_address_is_read_as_people_paste_it(owner):
     for written in ("me", "a@example.com, B <b@example.com>", "a@example.com\nBcc: b"):
         with pytest.raises(ValidationError, match="not one e-mail address"):
             save_channel(owner, "email", target=written)
+
+
+@pytest.mark.parametrize(
+    ("given", "port", "tls", "ssl"),
+    [
+        ({}, 25, False, False),
+        ({"EMAIL_PORT": "587"}, 587, True, False),
+        ({"EMAIL_PORT": "465", "EMAIL_USE_TLS": "True"}, 465, False, True),
+        ({"EMAIL_USE_TLS": "yes"}, 587, True, False),
+        ({"EMAIL_PORT": "587", "EMAIL_USE_TLS": "0"}, 587, False, False),
+    ],
+)
+def test_the_settings_come_from_the_environment(monkeypatch, given, port, tls, ssl):
+    always = {"READYROOM_PUBLIC_URL": "room.example/", "EMAIL_HOST_PASSWORD": "$ecret"}
+    for name, value in (always | given).items():
+        monkeypatch.setenv(name, value)
+    read = runpy.run_path(core.config.settings.__file__)
+    assert [read[f"EMAIL_{name}"] for name in ("PORT", "USE_TLS", "USE_SSL")] == [port, tls, ssl]
+    assert (read["PUBLIC_URL"], read["EMAIL_HOST_PASSWORD"]) == ("https://room.example", "$ecret")
+    assert "room.example" in read["ALLOWED_HOSTS"]

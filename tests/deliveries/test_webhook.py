@@ -5,6 +5,7 @@ import threading
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.utils import timezone
 
 from core.deliveries import outbox
@@ -123,7 +124,8 @@ def test_a_private_address_is_refused_unless_the_operator_allows_it(run, receive
     assert f"adds localhost:{receiver.port} to READYROOM_PRIVATE_HOSTS" in delivery.detail
 
 
-def test_https_with_a_password_in_the_url(owner, run, settings, tmp_path, monkeypatch):
+def test_https_with_a_password_in_the_url(owner, run, settings, tmp_path, monkeypatch, clock):
+    clock.move_to(time_machine.escape_hatch.time.time())  # OpenSSL reads the real one.
     certificate = certificate_for(tmp_path, "localhost")
     monkeypatch.setattr(transport, "tls", lambda: ssl.create_default_context(cafile=certificate))
     with Receiver(certificate=certificate) as secure:

@@ -25,7 +25,11 @@ NOT_SET_UP = (
 
 
 def why_unusable() -> str:
-    return "" if settings.EMAIL_HOST else NOT_SET_UP
+    if not settings.EMAIL_HOST:
+        return NOT_SET_UP
+    if "@" not in parseaddr(sender := settings.DEFAULT_FROM_EMAIL)[1]:
+        return f"DEFAULT_FROM_EMAIL is {quoted(sender)}. It must be an address, such as room@example.com."
+    return ""
 
 
 def read_target(written: str) -> str:

@@ -15,7 +15,7 @@ from urllib3.util import Retry
 from core.catalog import model_store
 from core.deliveries import news
 from core.deliveries.models import Channel, Delivery
-from core.deliveries.outbox import Undelivered
+from core.deliveries.outbox import LONGEST_PAUSE, Undelivered
 from core.egress.errors import Blocked, TooSlow
 from core.egress.fetching import read_url, status_of
 from core.egress.transport import Transport
@@ -100,7 +100,8 @@ def _answered(answer: httpx.Response) -> Undelivered:
     elif code == httpx.codes.GONE:
         why += " That asks for no more, so the webhook was turned off."
     with suppress(InvalidHeader, ValueError):
-        wait = Retry().parse_retry_after(answer.headers.get("Retry-After", ""))
+        reader = Retry(retry_after_max=int(LONGEST_PAUSE.total_seconds()))
+        wait = reader.parse_retry_after(answer.headers.get("Retry-After", ""))
     return Undelivered(
         why, may_pass=code >= 500 or code in MAY_PASS, wait=wait, is_gone=code == httpx.codes.GONE
     )
