@@ -21,6 +21,7 @@ from core.llm.models import ModelCall
 from core.runs import actions, guests, specialists, trials
 from core.runs.access import agent_runs_of, listed_runs, runs_of, transcripts
 from core.runs.models import AgentRun, Run
+from core.triggers import launching
 
 LONG_TEXTS = {"content", "coordinator_report", "earlier_reports", "user_notes", "task", "report"}
 
@@ -97,7 +98,7 @@ class Runs(Work):
     @extend_schema(request=None, responses={201: RunShape})
     @action(detail=True, methods=["post"])
     def again(self, request: Request, pk: str) -> Response:
-        """Start a new run of the same briefing, as it is now, or of the same trial."""
+        """Start a new run of the same trial, or of the briefing as it is now, with the same payload."""
         run = Run.objects.get(pk=self.get_object().pk)
         if run.kind == Run.Kind.TRIAL:
             return created(
@@ -107,7 +108,7 @@ class Runs(Work):
             raise Refused(
                 "This run has no briefing to launch: it was a guest's, or its briefing was deleted."
             )
-        return created(actions.launch(run.briefing))
+        return created(launching.again(run))
 
     @extend_schema(request=shapes.Notes)
     @action(detail=True, methods=["patch", "post"])

@@ -5,7 +5,7 @@ That folder is the specialist's home too. The hidden names at its top (caches, a
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -88,6 +88,20 @@ def made_by(run: Run, limit: int) -> list[Made]:
         for entry in islice((each for each in entries if each.kind == "file"), limit):
             made.append(Made(**vars(entry), run_id=run.pk))
     return made
+
+
+def put(run_id: int, names: Sequence[str], files: Mapping[str, bytes]) -> None:
+    """Write files into a folder below a run's own, so that they outlast a power cut."""
+    run_folder(run_id).mkdir(parents=True, exist_ok=True)
+    with disk.descend(run_folder(run_id), names, make=True) as folder:
+        for name, content in files.items():
+            with disk.staged(folder, iter([content]), 0o644) as partial:
+                disk.rename(folder, partial, folder, name, replace=True)
+        os.fsync(folder)
+
+
+def remove_all(run_id: int) -> None:
+    _remove(run_folder(run_id))
 
 
 def clear_scratch(run_id: int, attempt: str, workspace: str) -> None:

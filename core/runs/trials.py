@@ -1,11 +1,14 @@
-"""Trying an agent: a run of one task, with no coordinator."""
+"""Runs of one task, with no coordinator: trying an agent, and a watch's command."""
 
 from django.db import transaction
 
 from core.accounts.models import User
 from core.briefings.models import MAX_CONTENT
 from core.catalog import model_names
+from core.catalog.agent_file import Agent
 from core.catalog.agents import find_agent
+from core.catalog.definition import definition_of
+from core.lib import events
 from core.lib.errors import Refused
 from core.runs import actions, leases, specialists
 from core.runs.models import AgentRun, Run
@@ -24,6 +27,39 @@ def try_agent(owner: User, agent_name: str, task: str, model: str = "") -> Run:
         )
         specialists.dispatch(run.pk, "trial", agent.name, task)
         wake(run)
+    return run
+
+
+def agent_with_shell(name: str) -> Agent:
+    agent = find_agent(name)
+    if "bash" not in agent.tools:
+        raise Refused(f"{agent.name} is not granted the bash tool. Choose an agent that is.")
+    return agent
+
+
+@transaction.atomic
+def run_block(owner_id: int, agent_name: str, task: str, mount: str) -> Run:
+    """Have `literal` do a task in an agent's sandbox, with the run's folder at `mount`.
+
+    Of the agent it gets the shell, the packages, the network and a read-only view of the user's files.
+    """
+    agent = agent_with_shell(agent_name)
+    definition, model = definition_of(agent), model_names.LITERAL
+    volumes = [each | {"mode": "ro"} for each in definition["volumes"] if each["scope"] == "user"]
+    volumes.append({"scope": "run", "mount": mount, "mode": "rw"})
+    run = Run.objects.create(
+        kind=Run.Kind.WATCH, started_by=Run.Starter.WATCH, owner_id=owner_id, content=task, model=model
+    )
+    run.agent_runs.create(
+        key="watch",
+        agent_name=agent.name,
+        handle=f"{agent.name}-1",
+        task=task,
+        model=model,
+        definition=definition | {"tools": ["bash"], "volumes": volumes, "mcp": [], "own_tools": {}},
+    )
+    events.announce(events.HOSTS)
+    wake(run)
     return run
 
 

@@ -68,7 +68,9 @@ class Slot(models.Model):
         QUEUED = "queued"
         SKIPPED = "skipped"
         MISSED = "missed"
-        FAILED = "failed"  # to launch
+        FAILED = "failed"  # to launch, or its watch's check did
+        CHECKING = "checking"
+        UNCHANGED = "unchanged"
 
     briefing = models.ForeignKey(Briefing, models.CASCADE, related_name="slots", db_index=False)
     due_at = models.DateTimeField()
@@ -76,7 +78,7 @@ class Slot(models.Model):
     outcome = models.CharField(max_length=10, choices=Outcome)
     detail = AnyText(blank=True)
     run = models.OneToOneField(Run, models.SET_NULL, null=True, blank=True, related_name="slot")
-    is_open = models.BooleanField(default=False, help_text="It is queued, or its run's end is still to come.")
+    is_open = models.BooleanField(default=False, help_text="Its turn, its check or its run's end is to come.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

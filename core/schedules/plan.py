@@ -21,6 +21,7 @@ class Facts:
     going: int | None = None  # a run of the briefing that has not ended
     queues: bool = False
     one_queued: bool = False
+    one_checking: bool = False
 
 
 class Verdict(NamedTuple):
@@ -59,11 +60,17 @@ def decide(facts: Facts, now: datetime) -> Plan:
 def _verdict(facts: Facts, due_at: datetime) -> Verdict:
     if facts.one_queued:
         return Verdict(due_at, Slot.Outcome.SKIPPED, "An earlier time was still waiting for its turn.")
+    if facts.one_checking:
+        return Verdict(due_at, Slot.Outcome.SKIPPED, "An earlier check was still going.")
     if facts.going is None:
         return Verdict(due_at, Slot.Outcome.LAUNCHED)
-    if facts.queues:
-        return Verdict(due_at, Slot.Outcome.QUEUED, f"It starts when run {facts.going} has ended.")
-    return Verdict(due_at, Slot.Outcome.SKIPPED, f"Run {facts.going} was still going.")
+    return behind(facts.going, due_at, queues=facts.queues)
+
+
+def behind(going: int, due_at: datetime, *, queues: bool) -> Verdict:
+    if queues:
+        return Verdict(due_at, Slot.Outcome.QUEUED, f"It starts when run {going} has ended.")
+    return Verdict(due_at, Slot.Outcome.SKIPPED, f"Run {going} was still going.")
 
 
 def between(rule: Rule, after: datetime, until: datetime, most: int | None = None) -> list[datetime]:

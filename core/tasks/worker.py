@@ -23,6 +23,8 @@ from core.runs.state import ADVANCE_TASK
 from core.schedules import firing, pulse
 from core.schedules.coordinator import TOOLS
 from core.tasks.sweep import Sweep
+from core.triggers import checks, lookouts
+from core.triggers.actions import CHECK_TASK
 
 log = logging.getLogger(__name__)
 _stepping = threading.BoundedSemaphore(settings.MAX_COORDINATORS)
@@ -43,9 +45,17 @@ def tick() -> None:
     try:
         with db.borrowed():
             pulse.record(timezone.now())
-            firing.tick(timezone.now())
+            firing.tick(timezone.now(), checks.begin)
+            lookouts.send_out()
     except db.DATABASE_AWAY as error:
         log.warning("Postgres is away; the next tick will fire what is due: %s", error)
+
+
+@shared_task(name=CHECK_TASK)
+def check() -> None:
+    """It only saves Check now the wait for a tick."""
+    with suppress(*db.DATABASE_AWAY), db.borrowed():
+        lookouts.send_out()
 
 
 @signals.worker_init.connect

@@ -14,12 +14,14 @@ from django.test import Client
 
 from core.accounts.actions import new_token
 from tests.access.world import COST, FILE, ID, SECRET, TOPIC
+from tests.triggers.world import SLUG
 
 # What the parts of an address are filled with. A route with a new kind of part fails until it is here.
 IDS = ("pk", "id", "object_id")
 PARTS = {
     "handle": "generalist-1",
     "name": "generalist",
+    "slug": SLUG,
     "number": 1,
     "secret": "0" * 40,
     "app_label": "core",

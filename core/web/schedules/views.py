@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -23,6 +24,7 @@ def index(request: SignedIn) -> HttpResponse:
     # Not by the next time, or rows would move under the pointer.
     listed = access.with_recent(request.user).filter(briefing__is_archived=False)
     listed = listed.order_by("paused_at", "briefing__title", "id")
+    listed = listed.annotate(is_watched=Q(briefing__watch__isnull=False))
     context = {
         "page": Paginator(listed, PAGE).get_page(request.GET.get("page")),
         "week": week.ahead(list(access.schedules_of(request.user).exclude(next_at=None)), now),

@@ -1,3 +1,10 @@
-from typing import Any
+from django.urls import path
 
-urlpatterns: list[Any] = []
+from core.web.triggers import views
+
+urlpatterns = [
+    path("briefings/<int:pk>/triggers/", views.triggers, name="briefing-triggers"),
+    # With and without its slash, since senders follow no redirect.
+    path("hooks/<slug:slug>", views.hook, name="briefing-hook"),
+    path("hooks/<slug:slug>/", views.hook, name="briefing-hook"),
+]

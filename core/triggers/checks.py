@@ -1,0 +1,155 @@
+"""A check: look, compare with the baseline, and launch if it was a slot's and something changed.
+
+The looking holds no lock and no connection. The baseline moves in the transaction that launches the
+run, so a change that was not acted on, for whatever reason, is found again by the next check.
+"""
+
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from core.briefings.models import Briefing
+from core.egress.fetching import fetch
+from core.lib import db, events
+from core.lib.errors import Refused
+from core.llm.models import ModelCall
+from core.runs.models import Run
+from core.runs.state import change
+from core.schedules import firing
+from core.schedules.models import Slot
+from core.triggers import commands, folders, launching, lines, pages
+from core.triggers.lines import Difference, Sight
+from core.triggers.models import Watch, WatchCheck
+
+log = logging.getLogger(__name__)
+
+Outcome = WatchCheck.Outcome
+KEPT = 20
+MAX_TRIES = 3
+SHOWN = 20_000
+BASELINE = "The first check only set the baseline. Later ones compare with it."
+CUT_SHORT = f"The check was cut short {MAX_TRIES} times. The worker's log may say why."
+OWN_REMOVALS = "Files were removed while the last run worked, which is taken to be its own doing."
+OWN_WRITES = (
+    "Two runs in a row saw the folder change only while they worked, which is taken to be their own doing. "
+    "These files are passed on with the next change. Have the watch ignore what the briefing writes."
+)
+
+
+def begin(slot: Slot) -> bool:
+    """For `firing`, under the briefing's lock: whether the slot now waits for a check."""
+    watch = Watch.objects.filter(briefing=slot.briefing_id).only("id").first()
+    return bool(watch and watch.checks.create(slot=slot))
+
+
+def owed() -> QuerySet[WatchCheck]:
+    """As with a run's lease, one that is held in this host's name and is not in hand was left by a crash."""
+    free = Q(holder__in=["", settings.HOST_NAME]) | Q(held_until__lt=timezone.now())
+    ready = Q(errand=None) | Q(errand__in=Run.objects.filter(kind=Run.Kind.WATCH).exclude(finished_at=None))
+    return WatchCheck.objects.filter(free, ready, outcome=Outcome.CHECKING)
+
+
+def carry_out(check_id: int) -> None:
+    until = timezone.now() + timedelta(seconds=settings.FETCH_SECONDS + 60)
+    if (
+        not owed()
+        .filter(pk=check_id)
+        .update(holder=settings.HOST_NAME, held_until=until, tries=F("tries") + 1)
+    ):
+        return
+    check = WatchCheck.objects.select_related("watch__briefing", "errand").filter(pk=check_id).first()
+    if check is None:
+        return
+    watch, found = check.watch, Sight("")
+    difference, failure = None, ""
+    try:
+        if check.tries > MAX_TRIES:
+            raise Refused(CUT_SHORT)
+        if watch.source == Watch.Source.COMMAND and check.errand is None:
+            commands.start(check)
+            return
+        db.release()
+        found = _look(watch, check.errand)
+        if watch.baseline_at and found.text != watch.baseline:
+            way = folders if watch.source == Watch.Source.FOLDER else lines
+            difference = way.difference(watch.baseline, found.text)
+    except Refused as refusal:
+        failure = str(refusal)
+    except db.DATABASE_AWAY:
+        raise
+    except Exception as error:
+        log.exception("The watch of briefing %s broke.", watch.briefing_id)
+        failure = f"Readyroom itself failed: {error!r:.500}. The worker's log has the details."
+    _conclude(check, found, difference, failure)
+
+
+def _look(watch: Watch, errand: Run | None) -> Sight:
+    sieve = lines.Sieve(watch.only, watch.ignore)
+    if watch.source == Watch.Source.FOLDER:
+        return folders.look(watch.briefing.owner_id, watch.target, sieve)
+    return Sight(sieve.sift(commands.output(errand) if errand else pages.text_of(fetch(watch.target))))
+
+
+@transaction.atomic
+def _conclude(check: WatchCheck, found: Sight, difference: Difference | None, failure: str) -> None:
+    watch = check.watch
+    locked = Briefing.objects.select_for_update(of=["self"], no_key=True).select_related("owner")
+    briefing = locked.filter(pk=watch.briefing_id).first()
+    # If another check has moved the baseline meanwhile, this one stays owed and looks again.
+    current = watch.checks.filter(pk=check.pk, outcome=Outcome.CHECKING, watch__baseline_at=watch.baseline_at)
+    if not (briefing and current.exists()):
+        return
+    if failure:
+        check.outcome, check.detail = Outcome.FAILED, failure
+    elif difference:
+        check.outcome, check.detail = Outcome.CHANGED, difference.summary
+    elif watch.baseline_at:
+        check.outcome = Outcome.UNCHANGED
+    else:
+        check.outcome, check.detail = Outcome.BASELINE, BASELINE
+        _move_baseline(watch, found)
+    if check.by_hand:
+        check.seen, check.changes = _start_of(found.text), _start_of(difference.text if difference else "")
+    if slot := briefing.slots.filter(pk=check.slot_id or 0).first():
+        _end_slot(check, slot, found, difference)
+    check.save()
+    watch.checks.filter(pk__in=watch.checks.exclude(outcome=Outcome.CHECKING).values("pk")[KEPT:]).delete()
+    ModelCall.objects.filter(run=check.errand_id or 0).delete()  # `literal`'s, which Costs would count.
+    events.announce(events.user_topic(briefing.owner_id))
+
+
+def _end_slot(check: WatchCheck, slot: Slot, found: Sight, difference: Difference | None) -> None:
+    watch = check.watch
+    last_end = Run.objects.filter(pk=watch.last_run_id or 0).values_list("finished_at", flat=True).first()
+    # Nothing tells a run's writes from a person's at the same time. So they earn one more run, and no more.
+    is_echo = bool(found.touched_at and last_end and found.touched_at <= last_end)
+    if difference and is_echo and difference.only_removals:
+        check.outcome, check.detail = Outcome.UNCHANGED, OWN_REMOVALS
+        _move_baseline(watch, found)
+    elif difference and is_echo and watch.echoed:
+        check.outcome, check.detail = Outcome.UNCHANGED, f"{difference.summary} {OWN_WRITES}"
+    elif difference:
+        files = {"changes": f"{difference.text}\n".encode(), "now": f"{found.text}\n".encode()}
+        firing.start_checked(slot, lambda briefing: launching.launch(briefing, Run.Starter.WATCH, files))
+        if slot.run:
+            check.run = slot.run
+            _move_baseline(watch, found, last_run=slot.run, echoed=is_echo)
+        else:
+            check.detail += f" No run yet, so the change is kept for the next check. {slot.detail}"
+        return
+    if check.outcome == Outcome.FAILED:
+        firing.close(slot, Slot.Outcome.FAILED, f"The watch's check failed. {check.detail}")
+    else:
+        firing.close(slot, Slot.Outcome.UNCHANGED, check.detail)
+
+
+def _move_baseline(watch: Watch, found: Sight, **more: object) -> None:
+    change(watch, baseline=found.text, baseline_at=timezone.now(), **more)
+
+
+def _start_of(text: str) -> str:
+    return text if len(text) <= SHOWN else f"{text[:SHOWN]}\n[Shown up to here, of {len(text):,} characters]"
