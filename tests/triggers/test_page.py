@@ -12,7 +12,6 @@ from tests.triggers.test_watches import look, turn
 def test_setting_up_both_triggers(page, owner, site):
     briefing = scheduled(owner, "every 15 minutes", title="Fruit prices")
     page.goto(f"/briefings/{briefing.pk}/")
-    screenshots(page, "triggers-editor")
     page.locator("#schedule").get_by_role("link", name="Triggers").click()
     screenshots(page, "triggers-empty")
 
@@ -31,7 +30,7 @@ def test_setting_up_both_triggers(page, owner, site):
         look()
         expect(page.locator("#seen")).to_contain_text(f"Apples <b> {price}")
         expect(page.locator("#checks")).to_contain_text(said)
-    turn(briefing)
+        turn(briefing)
 
     page.get_by_role("button", name="Turn on").click()
     page.get_by_label("Most runs an hour").fill("1")
@@ -50,3 +49,8 @@ def test_setting_up_both_triggers(page, owner, site):
     page.get_by_role("button", name="Turn it off").click()
     expect(page.get_by_role("button", name="Turn on")).to_be_visible()
     assert call(hook, id="c").status_code == 401
+
+    for path, words in ((f"/briefings/{briefing.pk}/", "its watch"), ("/schedules/", "only on a change")):
+        page.goto(path)
+        expect(page.get_by_role("link", name=words)).to_be_visible()
+        screenshots(page, f"triggers-in-{path.split('/')[1]}")

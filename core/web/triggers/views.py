@@ -55,7 +55,7 @@ def triggers(request: SignedIn, pk: int) -> HttpResponse:
         except Refused as refusal:
             messages.error(request, str(refusal))
         if not (hook_form.errors or watch_form.errors):
-            return redirect("briefing-triggers", pk)
+            return redirect(request.path + "#hook" * (pressed == "hook-on"))
 
     secret, url = (access.secret_of(hook), request.build_absolute_uri(hook.path)) if hook else ("", "")
     checks = list(access.checks_of(user, pk)[:RECENT])
