@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
@@ -44,10 +44,8 @@ def _asked(instance: Message, update_fields: Collection[str] | None, **_: Any) -
     run = question.run
     if run.kind in SHOWN and (channels := listening().filter(owner=run.owner_id)):
         # An agent may take up waiting for a question that it had given up on before it went out.
-        unsent = Delivery.objects.filter(
-            state__in=[Delivery.State.PENDING, Delivery.State.DROPPED], attempts=0
-        )
-        unsent.filter(channel__in=channels, event=Event.ASKED, key=question.pk).delete()
+        unsent = Q(state=Delivery.State.DROPPED) | Q(state=Delivery.State.PENDING, attempts=0)
+        Delivery.objects.filter(unsent, channel__in=channels, event=Event.ASKED, key=question.pk).delete()
         detail = f"{question.sender} is waiting for your answer."
         facts = Facts(run.briefing_id, detail, question.text, message=question.number)
         owe(channels, Event.ASKED, question.pk, run.title, facts, run.pk)

@@ -27,7 +27,7 @@ REPORT = """# Zwölf
 
 <script>alert(1)</script> ![pixel](https://tracker.test/p.png) [go](javascript:alert(1))
 .
-The end."""
+See [the files](/files/)."""
 
 
 def test_a_report_is_text_and_harmless_html(run, specialist, smtp):
@@ -40,6 +40,7 @@ def test_a_report_is_text_and_harmless_html(run, specialist, smtp):
     assert mail["Message-ID"] == f"<{Delivery.objects.get().uid.hex}@example.com>"
     assert REPORT in text and "generalist-1 failed: No <b>rows</b>." in text
     assert all(f"https://room.example/runs/{run.pk}/" in each for each in (text, html))
+    assert '<a href="https://room.example/files/"' in html
     assert '<td align="right"><strong>12</strong></td>' in html
     assert not [each for each in ("<script", "<img", 'href="javascript', "<b>") if each in html]
 

@@ -131,3 +131,19 @@ def test_from_setting_up_to_a_failure_that_is_retried(page, owner, briefing, rec
     receiver.otherwise = answer()
     sweep()
     assert set(states()) == {"sent"}
+
+
+@pytest.mark.long
+def test_a_paused_schedule_and_its_failures_are_cleared_from_home(clock, page, owner, receiver, secret):
+    receiver.otherwise = answer(status=404)
+    briefing = failing_schedule(owner, clock)
+    sweep()
+    page.goto("/")
+    check_accessible(page)
+    screenshots(page, "deliveries-paused")
+    page.get_by_role("button", name="Dismiss all").click()
+    expect(page.get_by_text("not delivered")).to_have_count(0)
+    page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("paused itself")).to_have_count(0)
+    briefing.refresh_from_db()
+    assert briefing.is_active

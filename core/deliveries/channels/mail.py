@@ -1,5 +1,6 @@
 """E-mail, through the server in Django's mail settings."""
 
+import re
 import smtplib
 from contextlib import suppress
 from email.header import Header
@@ -11,6 +12,7 @@ from django.core.exceptions import ValidationError
 from django.core.mail import EmailMultiAlternatives, get_connection
 from django.core.validators import validate_email
 from django.template.loader import render_to_string
+from django.utils.html import escape
 
 from core.catalog.problems import quoted
 from core.deliveries import news
@@ -93,6 +95,8 @@ def _compose(delivery: Delivery) -> EmailMultiAlternatives:
         "settings_url": news.link_to(news.SETTINGS_PATH),
     }
     text, html = (render_to_string(f"deliveries/mail.{form}", context) for form in ("txt", "html"))
+    # A link to one of Readyroom's pages leads nowhere from a mail without its host.
+    html = re.sub(r'(?<=<a href=")/(?!/)', lambda _: escape(news.link_to("/")), html)
     message = EmailMultiAlternatives(
         _subject(delivery.summary), text, to=[_recipient(delivery.channel)], headers=headers
     )
