@@ -62,7 +62,7 @@ class Users(viewsets.ReadOnlyModelViewSet[User]):
 
     @extend_schema(request=Invitation, responses={201: Invited})
     def create(self, request: Request) -> Response:
-        """Invite a user. Readyroom sends no mail: pass the link on yourself."""
+        """Invite a user. The link is not mailed: pass it on yourself."""
         return self.invite(actions.add_user(**checked(Invitation, request.data)))
 
     @extend_schema(request=Standing)
