@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils import timezone
 
 from agent_tools.propose_briefing import ProposeBriefing
@@ -15,12 +16,14 @@ from core.briefings import actions as briefings
 from core.briefings.access import briefings_of
 from core.briefings.models import Briefing
 from core.conversations import turns
-from core.conversations.actions import tell
 from core.lib.errors import Refused
 from core.runs import actions as runs
 from core.runs.models import HUMAN, AgentRun, Run
 from core.runs.state import change, locked
+from core.schedules import actions as schedules
 from core.schedules import phrases
+from core.schedules.plan import first_after
+from core.schedules.rule import Rule
 
 NO_SCHEDULE = {"none", "off", "never"}
 SHOWN = "The person now sees your proposal, with a button to confirm it. Nothing has been done yet."
@@ -35,9 +38,16 @@ def propose(run: Run, specialist: AgentRun, key: str, wish: ProposeBriefing) -> 
         text = f"Shall I {proposal.verbs} this briefing?"
         with locked(turns.board_id(run)) as board:
             proposal.message = record(board, Message(key=key, sender=sender, text=text, recipients=[HUMAN]))
-        proposal.run = run
+        rule = _rule(proposal, run.owner)
+        proposal.run, proposal.reading = run, rule.describe() if rule else ""
         proposal.save()
     return SHOWN
+
+
+def _rule(proposal: Proposal, owner: User) -> Rule | None:
+    """As of the card's own time, so that "tomorrow" stays the day that it shows."""
+    text = proposal.changes.get("schedule_text")
+    return phrases.parse(text, schedules.zone_of(owner), proposal.message.created_at) if text else None
 
 
 def _drafted(owner: User, wish: ProposeBriefing) -> Proposal:
@@ -56,11 +66,11 @@ def _drafted(owner: User, wish: ProposeBriefing) -> Proposal:
     changes: dict[str, Any] = {
         name: getattr(draft, name) for name in ("title", "content") if getattr(draft, name) != before[name]
     }
-    schedule, reading = wish.schedule.strip(), ""
+    schedule = wish.schedule.strip()
     if schedule.lower() in NO_SCHEDULE:
         changes |= {"schedule_text": ""} if stored and stored.schedule_text else {}
     elif schedule:
-        reading = phrases.parse(schedule, owner.time_zone or "UTC", timezone.now()).describe()
+        _check_schedulable(stored)
         changes |= {"schedule_text": schedule, "is_active": True}
     if not (changes or wish.launch):
         raise Refused("That would change nothing. Give new content, a schedule, or launch=true.")
@@ -70,14 +80,23 @@ def _drafted(owner: User, wish: ProposeBriefing) -> Proposal:
         title=draft.title,
         content=draft.content,
         changes=changes,
-        reading=reading,
         launch=wish.launch,
     )
 
 
+def _check_schedulable(briefing: Briefing | None) -> None:
+    if briefing and briefing.is_archived:
+        raise Refused(
+            "The briefing is archived, so no schedule would run it. Take it out of the archive first."
+        )
+
+
+@transaction.atomic
 def decide(proposal: Proposal, *, confirmed: bool) -> Proposal:
     """All of it is done or none. A second click changes nothing."""
     state = Proposal.State.CONFIRMED if confirmed else Proposal.State.DECLINED
+    if proposal.run.kind != Run.Kind.CHAT:  # A briefing is locked after a conversation, but before a run.
+        Briefing.objects.filter(pk=proposal.briefing_id or 0).select_for_update(no_key=True).exists()
     with locked(proposal.run_id) as run:
         proposal.refresh_from_db()
         if proposal.state == state:
@@ -86,7 +105,7 @@ def decide(proposal: Proposal, *, confirmed: bool) -> Proposal:
             raise Refused(f"This proposal was already {proposal.state}.")
         outcome = _carry_out(proposal, run.owner) if confirmed else "You declined the proposal."
         change(proposal, state=state)
-        tell(
+        turns.tell(
             run,
             f"The person {state} your proposal {proposal.title!r}. {outcome if confirmed else ''}".strip(),
         )
@@ -101,6 +120,13 @@ def _carry_out(proposal: Proposal, owner: User) -> str:
         raise Refused("The briefing has been deleted since this was proposed.")
     if briefing and briefing.version != proposal.based_on:
         raise Refused("The briefing has been edited since this was proposed. Ask for a new proposal.")
+    now = timezone.now()
+    if rule := _rule(proposal, owner):
+        _check_schedulable(briefing)
+        if first_after(rule, now) is None:
+            raise Refused("The time on this card has passed. Ask for a new proposal.")
+        if rule.describe() != proposal.reading:
+            raise Refused(f"The schedule now reads: {rule.describe()}. Ask for a new proposal.")
     try:
         if briefing is None:
             briefing = briefings.save(Briefing(owner=owner, **proposal.changes))
@@ -108,6 +134,8 @@ def _carry_out(proposal: Proposal, owner: User) -> str:
             briefing = briefings.change(briefing, proposal.changes)
     except ValidationError as error:
         raise Refused(_faults(error)) from error
+    if rule:
+        schedules.replace(briefing, briefing.schedule_text, rule, now)
     launched = runs.launch(briefing) if proposal.launch else None
     change(proposal, briefing=briefing, launched=launched)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Length
 
 from core.accounts.models import User
@@ -48,7 +48,9 @@ def answering(board_id: int) -> Answering | None:
 def progress(board_ids: list[int]) -> dict[int, object]:
     """For each board that waits for an answer, a value that changes as the answer comes along."""
     waiting = Turn.objects.filter(board_id__in=board_ids, closed_at=None).reverse()
+    at_work = AgentRun.objects.filter(run_id=OuterRef("conversation_id"), finished_at=None)
     rows = waiting.values_list(
-        "board_id", "id", "heard", "conversation__using", Length("conversation__draft")
+        *("board_id", "id", "heard", "conversation__using"),
+        *(Length("conversation__draft"), Subquery(at_work.values("activity")[:1])),
     )
     return {row[0]: row for row in rows}

@@ -4,13 +4,11 @@ import uuid
 from contextlib import suppress
 
 from django.db import IntegrityError, transaction
-from django.db.models import F, Value
-from django.db.models.functions import Concat, Right
 from django.utils import timezone
 
 from core.accounts.models import User
 from core.board import actions as board
-from core.board.mentions import mentions
+from core.board.mentions import Audience, audience, mentions
 from core.board.models import PLATFORM, Message
 from core.catalog import model_names
 from core.catalog.agent_file import NAME
@@ -25,8 +23,8 @@ from core.runs.models import HUMAN, AgentRun, Run
 from core.runs.state import change, close_attempts, locked, settle, specialists_out
 
 MAX_UNANSWERED = 50
-MAX_NEWS = 4000
 NO_MODEL = "{name} needs a language model. An admin can add one in Settings, under Models."
+ONLY_ASSISTANT = f"Only {ASSISTANT} was told. To reach the run's own agents, leave it out of the message."
 RESET = "The conversation was reset. {name} no longer knows what was said above."
 
 
@@ -57,13 +55,15 @@ def post(run_id: int, user: User, text: str, *, reply_to: int | None = None, key
     """A person's message to any board. One for the assistant does not open a finished run again."""
     run = Run.objects.only("kind").get(pk=run_id)
     if run.kind == Run.Kind.CHAT:
-        return _ask(run.conversation, run_id, user, text, reply_to, key)
+        return _ask(run.conversation, run_id, user, text, reply_to, key, Audience())
     board.check_text(text)
-    own = _assistants_names(run)
-    named = mentions(text) or run.messages.filter(number=reply_to or 0).values_list("sender", flat=True)
-    if own.isdisjoint(named):
+    own, named = _assistants_names(run), mentions(text)
+    specialists = list(run.agent_runs.only("run", "handle", "agent_name", "finished_at"))
+    # One who cannot hear is only spoken of, as in "why did @writer-1 fail?".
+    others = audience([name for name in named if name not in own], HUMAN, specialists)
+    is_reply = run.messages.filter(number=reply_to or 0, sender__in=own).exists()
+    if own.isdisjoint(named) and (others.handles or not is_reply):
         return board.post_as_person(run_id, user, text, reply_to=reply_to, key=key, but=own)
-    others = own if set(named) - own else None
     return _ask(conversation_with(user, ASSISTANT), run_id, user, text, reply_to, key, others)
 
 
@@ -80,9 +80,9 @@ def _ask(
     text: str,
     reply_to: int | None,
     key: str,
-    others_but: set[str] | None = None,
+    others: Audience,
 ) -> Message:
-    """`others_but`: the message names agents of its run too, besides these names."""
+    """`others`: the agents of its run whom the message names too."""
     with locked(talk.pk) as run, locked(board_id) as there:
         if key and (earlier := there.messages.filter(sender=HUMAN, key=key).first()):
             return earlier
@@ -91,17 +91,18 @@ def _ask(
         if open_turns(run.pk).count() >= MAX_UNANSWERED:
             raise Refused(f"{talk.agent_name} has {MAX_UNANSWERED} messages to answer. Wait for those.")
         specialist = _speaker_as_defined(run, talk.agent_name)
-        if others_but and not board.why_closed(there) and not there.is_finished:
-            message = board.post_as_person(board_id, user, text, reply_to=reply_to, key=key, but=others_but)
+        is_open = not (board.why_closed(there) or there.is_finished)
+        if others.handles and is_open:
+            own = _assistants_names(there)
+            message = board.post_as_person(board_id, user, text, reply_to=reply_to, key=key, but=own)
             change(message, recipients=[*message.recipients, talk.agent_name])
         else:
             message = Message(key=key or uuid.uuid4().hex, sender=HUMAN, user=user, text=text)
             message.recipients, message.reply_to = [talk.agent_name], board.replied_to(there, reply_to)
+            message.remark = " ".join(others.remarks) if is_open else ONLY_ASSISTANT * bool(others.handles)
             board.record(there, message)
-        talk.refresh_from_db()
-        heard = f"{talk.news}[{_circumstances(user, run, there)}]\n{text}"
+        heard = f"[{_circumstances(user, run, there)}]\n{text}"
         Turn.objects.create(conversation=talk, message=message, board=there, text=heard)
-        change(talk, news="")
         turns.rouse(run, specialist)
     return message
 
@@ -154,9 +155,3 @@ def reset(talk: Conversation) -> None:
             board.record(run, Message(key=f"reset-{specialist.pk}", sender=PLATFORM, text=text))
             run.refresh_from_db()
             settle(run)
-
-
-def tell(run: Run, news: str) -> None:
-    """Under the run's lock. The agent hears it with the next message, so it costs no model call."""
-    added = Concat(F("news"), Value(f"[{news}]\n"), output_field=Conversation._meta.get_field("news"))
-    Conversation.objects.filter(pk=run.pk).update(news=Right(added, MAX_NEWS))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
+from django.db.models import F, Value
+from django.db.models.functions import Concat, Right
 from django.utils import timezone
 from langchain_core.messages import AIMessage
 
@@ -19,6 +21,8 @@ from core.runs.models import HUMAN, AgentRun, JournalEntry, Run
 from core.runs.state import change, locked, settle
 
 MAX_ANSWER = 200_000
+MAX_NEWS = 4000
+GIVEN_UP = "{why} Do not answer or go on with the last request above, unless it is made again."
 TRY_AGAIN = "Send your message again. If it keeps failing, reset the conversation."
 
 
@@ -35,6 +39,11 @@ def hand_over(run: Run, specialist: AgentRun, after: int) -> Handover | None:
     ]
     if not new:
         return Handover()
+    talk = Conversation.objects.only("news").get(pk=run.pk)
+    if talk.news and not new[0].heard:
+        # Kept in the turn, so that a runner which asks again hears the same.
+        change(new[0], text=talk.news + new[0].text)
+        change(talk, news="")
     open_turns(run.pk).filter(pk__range=(new[0].pk, new[-1].pk)).update(heard=True)
     announce(run.pk)
     return Handover(text="\n\n".join(turn.text for turn in new), through=new[-1].pk)
@@ -65,6 +74,12 @@ def _reply_in(entry: Entry) -> AIMessage:
     return message
 
 
+def tell(run: Run, news: str) -> None:
+    """Under the run's lock. The agent hears it with the next message, so it costs no model call."""
+    added = Concat(F("news"), Value(f"[{news}]\n"), output_field=Conversation._meta.get_field("news"))
+    Conversation.objects.filter(pk=run.pk).update(news=Right(added, MAX_NEWS))
+
+
 def board_id(run: Run) -> int:
     """Where what an agent of this run says belongs."""
     return open_turns(run.pk).values_list("board_id", flat=True).first() or run.pk
@@ -79,10 +94,17 @@ def conclude(run_id: int) -> None:
 def explain_silence(run: Run) -> None:
     """Tell those who wait for an agent that has ended why no answer comes."""
     specialist, turns = speaker(run.pk), list(open_turns(run.pk))
-    if not (specialist and specialist.is_finished and turns):
+    if not turns or (specialist and not specialist.is_finished):
         return
-    name = specialist.agent_name
-    if specialist.status == AgentRun.Status.CANCELLED:
+    name = run.conversation.agent_name
+    if specialist is None:  # Its sandbox reported as if a task were done.
+        _close(run, turns, PLATFORM, f"{name} left without answering, and its history with it. {TRY_AGAIN}")
+        return
+    was_stopped = specialist.status == AgentRun.Status.CANCELLED
+    if turns[0].heard:
+        # The request stays in its history, right before the next one.
+        tell(run, GIVEN_UP.format(why="The person stopped you." if was_stopped else "You broke down."))
+    if was_stopped:
         _close(run, turns, PLATFORM, f"You stopped {name}.")
         return
     # A message that it had not come to gets a try of its own.

@@ -1,13 +1,21 @@
 """Nothing is done before the click, and the click does just what was shown."""
 
-import pytest
+import re
+from datetime import UTC, datetime, timedelta
 
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from agent_tools.propose_briefing import ProposeBriefing
+from core.assistant import proposals
 from core.assistant.models import Proposal
 from core.briefings import actions as briefings
 from core.briefings.models import Briefing
 from core.conversations import actions
 from core.lib.errors import Refused
 from core.runs.models import Run
+from core.schedules.models import Schedule
 from tests.conversations.agent import Agent, said
 from tests.web.fixtures import api_client
 
@@ -92,3 +100,34 @@ def test_nobody_elses_briefing_is_proposed_and_nobody_else_confirms(aide, other)
     with pytest.raises(Refused, match="There is no briefing"):
         aide.propose(briefing_id=theirs.pk, launch=True)
     assert confirm(api_client(other), aide.propose(title="T", content="Do it.")).status_code == 404
+
+
+@pytest.mark.parametrize("was_scheduled_so", [False, True])
+def test_tomorrow_is_the_day_on_the_card(aide, api, briefing, time_machine, was_scheduled_so):
+    if was_scheduled_so:
+        time_machine.move_to(datetime(2030, 1, 1, 12, tzinfo=UTC))
+        briefings.change(briefing, {"schedule_text": "tomorrow at 9am"})
+    time_machine.move_to(datetime(2030, 3, 1, 23, 50, tzinfo=UTC))
+    proposal, late = (aide.propose(briefing_id=briefing.pk, schedule="tomorrow at 9am") for _ in range(2))
+    time_machine.shift(timedelta(hours=1))
+    assert confirm(api, proposal).status_code == 200
+    assert Schedule.objects.get().next_at == datetime(2030, 3, 2, 9, tzinfo=UTC)
+    time_machine.shift(timedelta(days=1))
+    assert "has passed" in confirm(api, late).json()["detail"]
+
+
+def test_no_schedule_is_promised_for_an_archived_briefing(aide, api, briefing):
+    proposal = aide.propose(briefing_id=briefing.pk, schedule="every day at 9am")
+    briefings.archive(briefing, True)
+    assert "archived" in confirm(api, proposal).json()["detail"]
+    with pytest.raises(Refused, match="archived"):
+        aide.propose(briefing_id=briefing.pk, schedule="every day at 9am")
+
+
+def test_a_click_locks_the_briefing_before_its_run_as_deletion_and_memory_do(briefing, run, specialist):
+    proposals.propose(run, specialist, "k", ProposeBriefing(briefing_id=briefing.pk, launch=True))
+    proposal = Proposal.objects.get()
+    with CaptureQueriesContext(connection) as queries:
+        proposals.decide(proposal, confirmed=True)
+    first = next(each["sql"] for each in queries if re.search("FOR (NO KEY )?UPDATE", each["sql"]))
+    assert 'FROM "core_briefing"' in first

@@ -2,17 +2,18 @@
 
 import pytest
 
+from core.board.access import open_questions
 from core.conversations import actions, turns
-from core.conversations.access import answering, speaker
+from core.conversations.access import answering, progress, speaker
 from core.conversations.models import Conversation
 from core.lib.errors import Refused
 from core.runs import actions as runs
 from core.runs import guests, specialists
 from core.runs.models import Notice, Run
-from core.runs.state import locked
+from core.runs.state import change, locked
 from tests.catalog.definitions import agent_text
 from tests.conversations.agent import Agent, said
-from tests.web.fixtures import complete
+from tests.web.fixtures import ask, complete, finish
 
 pytestmark = pytest.mark.usefixtures("with_a_model")
 
@@ -161,3 +162,59 @@ def test_a_script_can_talk_through_the_api(api, aide):
     assert (answer["sender"], answer["text"]) == ("aide", "Hi")
     assert api.post("/api/conversations/aide/reset/").json()["is_answering"] is False
     assert "Did you mean 'aide'" in api.get("/api/conversations/aid/").json()["detail"]
+
+
+@pytest.mark.parametrize("text", ["Why did @generalist-1 stop?", "Is @nobody a typo?", "Who is @human?"])
+def test_a_reply_that_speaks_of_an_agent_does_not_open_the_run_again(owner, aide, run, specialist, text):
+    change(run, model="openai:gpt-5")
+    runs.fail(run.pk, "No luck.")
+    actions.post(run.pk, owner, "@aide what happened?")
+    aide.hear()
+    aide.say("No luck.")
+    assert actions.post(run.pk, owner, text, reply_to=2).recipients == ["aide"]
+    assert Run.objects.get(pk=run.pk).status == "failed"
+
+
+def test_asking_the_assistant_about_a_question_does_not_answer_it(owner, run, specialist):
+    question = ask(specialist, "Shall I ask legal?")
+    message = actions.post(run.pk, owner, "@aide who is @legal?", reply_to=question.number)
+    assert message.recipients == ["aide"] and "@legal is not in this run" in message.remark
+    assert open_questions(run.pk).exists()
+
+
+def test_the_person_is_told_when_only_the_assistant_heard(owner, run):
+    complete(run, "Done.")
+    assert "Only aide was told" in actions.post(run.pk, owner, "@aide why? @coordinator redo it").remark
+
+
+def test_it_is_told_once_not_to_go_on_with_what_was_stopped(owner, aide):
+    actions.post(aide.talk.pk, owner, "Delete my files")
+    aide.hear()
+    actions.stop(aide.talk)
+    actions.post(aide.talk.pk, owner, "Stopped before it is heard")
+    actions.stop(aide.talk)
+    actions.post(aide.talk.pk, owner, "What time is it?")
+    before, heard = aide.after, aide.hear()
+    assert heard.count("[The person stopped you. Do not answer") == 1
+    aide.after = before  # The runner did not get that, and asks again.
+    assert aide.hear() == heard
+    aide.say("Noon.")
+    actions.post(aide.talk.pk, owner, "Thanks")
+    assert "stopped" not in aide.hear()
+
+
+def test_a_sandbox_that_reports_instead_of_answering_leaves_nobody_waiting(owner, aide):
+    actions.post(aide.talk.pk, owner, "One")
+    aide.hear()
+    finish(speaker(aide.talk.pk), "Done.")
+    with locked(aide.talk.pk) as held:
+        turns.explain_silence(held)
+    assert answering(aide.talk.pk) is None
+    assert "left without answering" in said(aide.talk.run)[-1][1]
+
+
+def test_a_runs_board_notices_that_the_assistant_is_held_up(owner, aide, run):
+    actions.post(run.pk, owner, "@aide well?")
+    before = progress([run.pk])
+    runs.show_activity(aide.talk.pk, "aide-1", "The provider is busy.")
+    assert progress([run.pk]) != before
