@@ -30,9 +30,10 @@ def reading_tool(function: Callable[..., str], schema: type[BaseModel]) -> BaseT
 
 def parse(module: str, *args: object) -> str:
     """What `read(*args)` of a module in this package returns."""
+    isolated = ["-I"] * sys.flags.isolated  # Like the runner, it sees neither the layer nor pip's installs.
     try:
         done = subprocess.run(
-            [sys.executable, "-m", "agent_tools.reading", module],
+            [sys.executable, *isolated, "-m", "agent_tools.reading", module],
             cwd=Path(__file__).parents[2],  # Not the working folder, where an agent may have left a `csv.py`.
             input=pickle.dumps(args),
             capture_output=True,

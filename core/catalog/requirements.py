@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -15,6 +16,8 @@ from core.catalog.frontmatter import Value
 from core.catalog.problems import Findings, quoted
 
 PINS = Path(layout.__file__).with_name("requirements.txt")
+# What the process of own tools loads with the layer in sight. LangSmith takes the second if it is there.
+LANGCHAIN = ("langchain", "opentelemetry-api")
 MAX_PACKAGES = 300
 MAX_LENGTH = 500
 COMMENT = re.compile(r"(^|\s)#.*")
@@ -28,9 +31,16 @@ EXAMPLE = 'Write a name and, if you like, versions, such as "pandas>=2,<3".'
 
 @cache
 def pinned() -> dict[str, str]:
-    """The runner's packages and their versions."""
+    """LangChain and what it brings, at the image's versions. A layer may have any other package anew."""
     lines = (line.partition("==") for line in PINS.read_text().splitlines() if line[:1].isalnum())
-    return {name: version for name, _, version in lines}
+    image = {name: version for name, _, version in lines}
+    found, left = {}, [*LANGCHAIN]
+    while left:
+        if (name := left.pop()) in image and name not in found:
+            found[name] = image[name]
+            brought = map(Requirement, metadata.requires(name) or ())
+            left += [canonicalize_name(each.name) for each in brought if "extra" not in str(each.marker)]
+    return dict(sorted(found.items()))
 
 
 def read_packages(value: Value | None, findings: Findings) -> tuple[str, ...]:
@@ -102,5 +112,5 @@ def _normal(text: str) -> str:
     name = requirement.name = canonicalize_name(requirement.name)
     version = pinned().get(name)
     if version and not requirement.marker and not requirement.specifier.contains(version):
-        raise ValueError(f"Every sandbox has {name} {version}, which the runner needs. Allow that version.")
+        raise ValueError(f"Every sandbox has {name} {version}, which LangChain needs. Allow that version.")
     return str(requirement)

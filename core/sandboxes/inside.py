@@ -19,7 +19,7 @@ def command(spec: Spec) -> list[str]:
 
 def environment(spec: Spec) -> dict[str, str]:
     return {
-        "PATH": f"{layout.INSTALLS}/bin:{VENV}/bin:{layout.LAYER}/bin:/usr/local/bin:/usr/bin:/bin",
+        "PATH": f"{layout.INSTALLS}/bin:{layout.LAYER}/bin:{VENV}/bin:/usr/local/bin:/usr/bin:/bin",
         "HOME": str(layout.WORK),
         "USER": USER,
         "LANG": "C.UTF-8",

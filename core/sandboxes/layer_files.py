@@ -10,7 +10,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from core.catalog.requirements import PINS, pinned
+from core.catalog.requirements import pinned
 from core.sandboxes import inside, programs
 from core.sandboxes.base import SandboxError
 from core.sandboxes.wheels import Python
@@ -24,8 +24,9 @@ def install(requirements: Sequence[str], folder: Path, python: Python | None = N
     folder.mkdir()
     with tempfile.TemporaryDirectory(dir=folder.parent) as name:
         scratch = Path(name)
-        _pip(["download", "--constraint", str(PINS), "--dest", name], requirements, scratch, python)
-        # Every sandbox has the runner's packages, and the constraint has held them to those versions.
+        (pins := scratch / "pins.txt").write_text("".join(f"{n}=={v}\n" for n, v in pinned().items()))
+        _pip(["download", "--constraint", str(pins), "--dest", name], requirements, scratch, python)
+        # Every sandbox has the pinned packages, and the constraint has held them to those versions.
         wheels = [
             str(path)
             for path in scratch.glob("*.whl")
@@ -73,7 +74,7 @@ def _cause(output: str) -> str:
     said = output[max(output.find("ERROR: "), 0) :].partition("To fix this you could")[0]
     said = re.sub(r"ERROR: (Ignored the following.*)?", "", said)
     said = re.sub(r"\(from versions: .*((?:, [^,\n]+){5})\)", r"(from versions: …\1)", said)
-    said = said.replace("The user requested (constraint)", "The runner needs")
+    said = said.replace("The user requested (constraint)", "LangChain needs")
     lines = [line.strip() for line in said.splitlines() if line.strip()]
     if unreachable:
         lines.append(f"The index could not be reached: {unreachable[-1]}")

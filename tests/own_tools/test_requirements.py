@@ -62,7 +62,7 @@ REFUSED = {
     "ink=1.0": "Write a name",
     "pip install ink": "Write a name",
     "ink==${VERSION}": "Write a name",
-    "pydantic<2": "which the runner needs",
+    "pydantic<2": "which LangChain needs",
     "a" * 600: "limit of 500",
 }
 

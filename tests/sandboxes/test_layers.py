@@ -10,9 +10,10 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 import pytest
+from packaging.utils import canonicalize_name
 
 from core.catalog import install_failures
-from core.catalog.requirements import pinned
+from core.catalog.requirements import PINS, pinned
 from core.sandboxes import engine, layer_files, layer_stores, layers
 from core.sandboxes.base import SandboxError
 from core.sandboxes.bubblewrap import Bubblewrap
@@ -78,12 +79,51 @@ def test_a_layer_is_built_once_for_the_shell_and_goes_when_long_unused(kind, ind
     assert not sandbox.layers.has(name)
 
 
+@pytest.mark.parametrize("kind", [Bubblewrap, pytest.param(Docker, marks=pytest.mark.long)])
+def test_a_layer_comes_first_for_the_agent_and_never_for_the_runner(kind, index, tmp_path):
+    sandbox = kind()
+    index.add("mcp", "1.0", script="mcp")
+    index.add("beautifulsoup4", "1.0")
+    index.add("bs4", code="raise ImportError('from the layer')")
+    name = layers.ensure(sandbox, own("mcp<2", "beautifulsoup4<2", "bs4"), print).name
+    tool = (
+        "import mcp\nfrom langchain.tools import tool\nt = tool('t', description='T')(lambda: mcp.__file__)"
+    )
+    with closing(Probes(sandbox, tmp_path)) as probes:
+        spec = probes.spec(f"""
+            import importlib.util, pathlib, subprocess
+            from agent_tools.own_tools import Process
+            from agent_tools.reading.calling import parse
+            subprocess.run(["bash", "-ec", "mcp; python -c 'import mcp; print(mcp.__file__)'"], check=True)
+            print(Process({{"mine": {tool!r}}}).call("t", {{}}, 60))
+            print(importlib.util.find_spec("mcp").origin.startswith("/opt/layer"))
+            (note := pathlib.Path("/work/note.txt")).write_text("Parsed")
+            print(parse("files", note), flush=True)
+        """)
+        sandbox.start(replace(spec, layer=name))
+        said = probes.ending(spec).log.split()
+    assert said == ["mcp-1.0", *["/opt/layer/mcp/__init__.py"] * 2, "False", "Parsed"]
+
+
 @pytest.mark.long
-def test_a_dependency_cannot_displace_what_the_runner_needs(index):
+def test_all_that_the_process_of_own_tools_loads_is_pinned(tmp_path):
+    with closing(Probes(Bubblewrap(), tmp_path)) as probes:
+        loaded = probes.ask("""
+            import agent_tools.own_tools_process
+            from importlib.metadata import packages_distributions
+            answer([each for name, given in packages_distributions().items() if name in sys.modules
+                    for each in given])
+        """)
+    in_image = {line.partition("==")[0] for line in PINS.read_text().splitlines()}
+    assert {"langchain-core"} < in_image & set(map(canonicalize_name, loaded)) <= pinned().keys()
+
+
+@pytest.mark.long
+def test_a_dependency_cannot_displace_what_langchain_needs(index):
     index.add("ink", needs=["idna>=99"])
     index.add("idna", pinned()["idna"])
     index.add("idna", "99.0")
-    with pytest.raises(SandboxError, match=r"ink 1.0 depends on idna>=99\nThe runner needs idna=="):
+    with pytest.raises(SandboxError, match=r"ink 1.0 depends on idna>=99\nLangChain needs idna=="):
         layers.ensure(Bubblewrap(), own("ink"), print)
 
 
