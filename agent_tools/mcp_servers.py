@@ -1,6 +1,5 @@
 """The tools of MCP servers. The gateway calls a remote server; a stdio server runs here."""
 
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -78,10 +77,7 @@ def tools(setup: Setup, gateway: Gateway) -> list[BaseTool]:
 
     with ThreadPoolExecutor(len(setup.mcp)) as threads:
         offered = [(server, tool) for server in threads.map(connect, setup.mcp) for tool in server.tools]
-    # No built-in tool has `__` in its name, but one of the operator's may.
-    taken = re.findall(r"[\w-]{1,64}__[\w-]+", " ".join(setup.own_tools.values()))
-    wanted = [f"{server.name}__{tool['name']}" for server, tool in offered]
-    names = mcp_schemas.safe_names([*taken, *wanted])[len(taken) :]
+    names = mcp_schemas.safe_names([f"{server.name}__{tool['name']}" for server, tool in offered])
     return [_tool(name, *each) for name, each in zip(names, offered, strict=True)]
 
 

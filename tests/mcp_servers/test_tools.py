@@ -68,12 +68,11 @@ def test_names_are_valid_everywhere_and_never_clash():
     assert safe_names(["a.b", "a_b"]) == safe_names(["a_b", "a.b"])[::-1]
 
 
-def test_a_servers_tool_gives_way_to_the_operators():
+def test_a_servers_tool_keeps_its_name_when_an_own_tool_mentions_it():
     listed = [{"name": name, "description": "", "schema": {}} for name in ("find", "add")]
     gateway = SimpleNamespace(call=lambda route, body: {"tools": listed})
-    setup = Setup.model_construct(mcp=[{"name": "a"}], own_tools={"mine": "def a__find(): ..."})
-    found, added = (tool.name for tool in mcp_servers.tools(setup, gateway))
-    assert re.fullmatch("a__find_[0-9a-f]{8}", found) and added == "a__add"
+    setup = Setup.model_construct(mcp=[{"name": "a"}], own_tools={"mine": "# Use it after a__find."})
+    assert [tool.name for tool in mcp_servers.tools(setup, gateway)] == ["a__find", "a__add"]
 
 
 def test_schemas_are_made_plain():
