@@ -13,6 +13,7 @@ def main() -> int:
     # When memory runs out, the kernel should take this process and leave the runner to say so.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
+    sys.setrecursionlimit(20_000)  # A list whose items are never closed is as deep as it is long.
     args = pickle.load(sys.stdin.buffer)
     try:
         code, text = 0, import_module(f"agent_tools.reading.{sys.argv[1]}").read(*args)

@@ -44,7 +44,9 @@ def kind(body: bytes, content_type: str = "") -> str:
         return _office_97(body)
     wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     start = start[2:].replace(b"\0", b"") if wide else start
-    if HTML.match(start):
+    # Markdown may open with a tag, as many a README does.
+    is_plain = re.match(r"text/(plain|(x-)?markdown)", content_type, re.I)
+    if (opening := HTML.match(start)) and not (is_plain and opening[3].lower() in (b"div", b"table")):
         return "markup"
     if re.search(rb"(?m)^\s*%PDF-\d", start[:1024]):
         return "pdf"

@@ -92,7 +92,9 @@ def needs_script(tree: Element) -> bool:
 
 def markdown(element: Element) -> str:
     html = lxml.html.tostring(element, encoding="unicode", with_tail=False)
-    converter = Converter(heading_style="atx", bullets="-", escape_underscores=False, bs4_options="lxml")
+    converter = Converter(
+        heading_style="atx", bullets="-", escape_underscores=False, sup_symbol="<sup>", bs4_options="lxml"
+    )
     return re.sub(r"\n{3,}", "\n\n", converter.convert(html)).strip()
 
 
@@ -100,13 +102,13 @@ class Converter(MarkdownConverter):
     """markdownify's own tables break on a pipe in a cell, and shift their columns under a merged one."""
 
     def process_tag(self, node: Any, parent_tags: Any = None) -> str:
-        if node.name != "table":
+        if node.name != "table" or not node.tr:
             return super().process_tag(node, parent_tags)  # type: ignore[misc]
         grid: dict[int, dict[int, str]] = {}
-        rows = node.select(":scope > tr, :scope > * > tr")
+        rows = _own(node, ["tr"])
         for top, row in enumerate(rows):
             line, left = grid.setdefault(top, {}), 0
-            for cell in row.find_all(["td", "th"], recursive=False):
+            for cell in _own(row, ["td", "th"]):
                 while left in line:
                     left += 1
                 cell.name = "div"
@@ -120,6 +122,11 @@ class Converter(MarkdownConverter):
             return "\n\n".join(["", caption, *(cell for row in cells for cell in row), ""])
         return f"\n\n{caption}\n\n{tables.table(cells)}\n\n"
 
+    def convert_span(self, el: Any, text: str, parent_tags: Any) -> str:
+        """A style sheet sets them apart. Joined, a size of 10 and a price of 25 would read 1025."""
+        touches = getattr(el.next_sibling, "name", None) == "span" and "_noformat" not in parent_tags
+        return f"{text} " if touches and text[-1:].strip() else text
+
     def convert_img(self, el: Any, text: str, parent_tags: Any) -> str:
         return f"(Picture: {alt})" if (alt := el.get("alt", "").strip()) else ""
 
@@ -128,6 +135,12 @@ class Converter(MarkdownConverter):
             line = " · ".join(filter(None, (part.strip("# ") for part in text.splitlines())))
             return f"\n\n[{line}]({el['href']})\n\n"
         return super().convert_a(el, text, parent_tags)  # type: ignore[misc]
+
+
+def _own(holder: Any, names: list[str]) -> list[Any]:
+    """Its rows or cells, also where a form or the like stands in between."""
+    inner = holder.find_all(recursive=False)
+    return [found for each in inner for found in ([each] if each.name in names else _own(each, names))]
 
 
 def _span(cell: Any, name: str) -> int:

@@ -33,7 +33,8 @@ def _page(url: str, tree: Element, all_links: bool) -> str:
     links, content = _links(url, tree), _content(tree)
     text = _main_text(url, tree, content)
     if scripted and not embedded:
-        text = f"{NEEDS_SCRIPT} It describes itself as: {summary}" if summary else NEEDS_SCRIPT
+        said = f" All that it shows is: {text}" * bool(text)
+        text = NEEDS_SCRIPT + f" It describes itself as: {summary}" * bool(summary) + said
     if not (links or embedded) and (scripted or not text):
         raise Unreadable(text or "The page has no text.")
     given = set(re.findall(r"[(<]((?:https?|mailto|tel):[^\s)>]+)", text))
@@ -56,7 +57,7 @@ def _content(tree: Element) -> Element:
     content = deepcopy(tree)
     cookies = "//body//*[contains(@id, 'cookie') or contains(@class, 'cookie-')][not(.//h1|.//main)]"
     markup.drop(content, f"{markup.FRAME}|{cookies}")
-    return next(iter(content.xpath("(//main|//*[@role='main'])[normalize-space()]")), content)
+    return next(iter(content.xpath("(//main|//*[@role='main'])[normalize-space()][not(@hidden)]")), content)
 
 
 def _main_text(url: str, tree: Element, content: Element) -> str:

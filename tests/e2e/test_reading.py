@@ -57,7 +57,8 @@ def test_an_agent_reads_pages_jobs_and_files_and_outlives_a_parser(either_room, 
     assert f"[Bäcker (m/w/d)]({site}/stellen/1)" in page
     assert pdf.endswith("[Page 1 of 1]\nAnnual report")
     assert "404" in gone
-    assert jobs.endswith(f"1. Bäcker (m/w/d) | location: Berlin | type: Vollzeit | link: {site}/stellen/1")
+    assert f"1. Bäcker (m/w/d) | location: Berlin | type: Vollzeit | link: {site}/stellen/1\n" in jobs
+    assert jobs.endswith(f"[Bäcker (m/w/d)]({site}/stellen/1) Berlin, Vollzeit")
     assert word == "Minutes"
     assert "more memory than the sandbox has" in vast
     assert "| Nails | 3 |" in stock

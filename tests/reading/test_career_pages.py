@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from agent_tools.reading import calling
 from agent_tools.reading.jobs import postings, report
 
 SITE = "https://firm.example"
@@ -14,7 +15,7 @@ PAGES = sorted(Path(__file__).with_name("career_pages").glob("*.html"))
 
 
 def told(body, url=f"{SITE}/careers/", content_type="text/html"):
-    return report.read(url, content_type, body)
+    return report.read(url, content_type, body).partition(f"\n\n{report.PAGE_FOLLOWS}")[0]
 
 
 def gist(text):
@@ -36,6 +37,37 @@ def test_no_openings_is_quoted_and_an_app_is_named_as_the_cause():
     app = told(b"<div id='root'></div><script src='a.js'></script>", "https://jobs.ashbyhq.com/firm")
     assert "does not mean that there are none. The page is empty without JavaScript." in app
     assert app.endswith("May have the list: https://api.ashbyhq.com/posting-api/job-board/firm")
+
+
+def page_text(html):
+    return report.read(SITE, "text/html", html.encode()).partition(report.PAGE_FOLLOWS)[2].strip()
+
+
+@pytest.mark.parametrize(
+    "found", ["", "<h2><a href='/jobs/1'>Bäcker (m/w/d)</a></h2>", "<p>No openings.</p>"]
+)
+def test_what_structure_may_miss_is_in_the_pages_own_text(found):
+    missed = "<p>Ask <a href='/x7'><span>Wrangler</span><span>Oslo</span></a></p>"
+    text = page_text(f"<body><nav><a href='/'>Home</a></nav>{found}<aside>{missed}</aside>Welcome")
+    assert text.index("Welcome") < text.index("[Home]") < text.index(f"[Wrangler Oslo]({SITE}/x7)")
+
+
+def test_stated_postings_come_without_the_page():
+    posting = '<script type="application/ld+json">{"@type": "JobPosting", "title": "Diver"}</script>'
+    assert page_text(f"<html>{posting}<body><p>Welcome</p>") == ""
+
+
+def test_a_long_page_gives_up_its_prose_and_menus_before_its_links():
+    menu = "".join(f"<a href='/shop/{n}'>Shop</a> " for n in range(900))
+    prose = f"<p>{'We are a family. ' * 200}</p>" * 10
+    text = page_text(f"<body><nav>{menu}</nav>{prose}<a href='/x7'>Wrangler</a>")
+    assert f"[Wrangler]({SITE}/x7)" in text
+    assert text.endswith(f")\n{report.CUT}") and len(text) < report.MOST_TEXT + 100
+
+
+def test_a_list_whose_items_are_never_closed_is_read():
+    body = f"<html><body>{'<div>' * 500}<a href='/x7'>Wrangler</a>".encode()
+    assert f"[Wrangler]({SITE}/x7)" in calling.parse("jobs.report", SITE, "text/html", body)
 
 
 def test_a_feed_is_given_as_it_is():

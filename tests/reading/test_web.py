@@ -113,3 +113,31 @@ def test_an_error_page_under_a_pdfs_type_is_read_as_a_page():
 def test_what_cannot_be_read_is_named(body, cause):
     with pytest.raises(Unreadable, match=f"{URL}: .*{cause}"):
         read(body)
+
+
+def test_markdown_that_opens_with_a_tag_is_left_as_it_is():
+    readme = '<div align="center">Logo</div>\n\n```rust\nlet names: Vec<String> = all();\n```\n'
+    assert read(readme, "text/plain; charset=utf-8") == f"URL: {URL}\n\n{readme}"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("<table><tr><th>A<th>B<tr><form><td>1</td><td>2</td></form></table>", "| 1 | 2 |"),
+        ("<table><tbody><tr><th>A<th>B</tr><form><tr><td>1<td>2</tr></form></table>", "| 1 | 2 |"),
+        ("<table><td>No row</td></table>", "No row"),
+        ("<table><table><tr><td>Inner</table></table>", "Inner"),
+        ("<p>10<sup>6</sup> cells</p>", "10<sup>6</sup> cells"),
+        (
+            f"<article>{PROSE}<p>They laid 10<sup>6</sup> stones in all.</p></article>",
+            "10<sup>6</sup> stones",
+        ),
+        ("<p><span>10</span><span>25</span></p>", "10 25"),
+        ("<pre><span>a</span><span>.b</span></pre>", "a.b"),
+        ("<main hidden>Wait</main><main>Open daily</main>", "Open daily"),
+        ("<script></script><h1>Loading dock</h1><p>Open from 8.</p>", "Open from 8."),
+    ],
+    ids=lambda each: each[:30],
+)
+def test_nothing_is_dropped_or_run_together(content, expected):
+    assert expected in read(page(content))
