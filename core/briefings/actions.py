@@ -124,7 +124,9 @@ def clean(briefing: Briefing) -> None:
 @transaction.atomic
 def delete(briefing: Briefing) -> None:
     """Its runs stay, each with the text that it ran."""
-    # Locked first, or a tick could add a slot after its others were found.
+    # Its runs before itself, in the order in which a coordinator locks them.
+    list(briefing.runs.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    # Locked before its slots are found, or a tick could add one.
     if Briefing.objects.select_for_update().filter(pk=briefing.pk).exists():
         briefing.delete()
 
