@@ -19,6 +19,7 @@ from core.schedules.plan import first_after
 from core.schedules.rule import Rule
 
 OFF = {"off", "none", "never", "stop", "clear"}
+SECOND = timedelta(seconds=1)
 
 
 class ManageSchedule(BaseModel):
@@ -78,15 +79,20 @@ def use(run: Run, call: ToolUse) -> str:
 def _within_floor(run: Run, rule: Rule, minutes: int, now: datetime) -> datetime:
     """When the rule may take effect. Its first time counts too, or each run could ask for one soon after."""
     floor = timedelta(minutes=minutes)
-    slot = Slot.objects.filter(run=run).first()
-    began = slot.due_at if slot else run.created_at.replace(second=0, microsecond=0)
-    earliest = max(now, began + floor - timedelta(seconds=1))
+    latest = Slot.objects.filter(briefing=run.briefing_id).exclude(run=None).first()
+    held = max(now, _began(latest.run) + floor - SECOND) if latest and latest.run else now
     gap = rule.shortest_gap(now)
-    if (gap and gap < floor) or first_after(rule, earliest) is None:
+    if (gap and gap < floor) or first_after(rule, max(held, _began(run) + floor - SECOND)) is None:
         raise Refused(
             f"That is too soon or too often: the person wants {minutes:,} minutes or more between runs."
         )
-    return earliest if slot else now
+    return held
+
+
+def _began(run: Run) -> datetime:
+    """Its slot's time, unless it was late: it may have queued, or beat may have been down."""
+    minute = run.created_at.replace(second=0, microsecond=0)
+    return max([minute, *Slot.objects.filter(run=run).values_list("due_at", flat=True)])
 
 
 def _state(briefing: Briefing) -> str:

@@ -17,6 +17,7 @@ from core.schedules.times import CronTimes, Times
 # `shortest_gap` looks at least this far ahead, and at this many slots.
 GAP_SECONDS = 2 * 366 * 86400
 GAP_SLOTS = 30
+GAP_AROUND = timedelta(days=7)
 
 
 class Part(Value):
@@ -57,14 +58,23 @@ class Rule(Value):
         A gap that a change of the clock touches counts only if there is no other: daily is 24 hours.
         """
         zone, gaps = ZoneInfo(self.zone), [math.inf, math.inf]
-        horizon = max(moment.timestamp(), (self.starts or moment).timestamp()) + GAP_SECONDS
-        for count, (one, other) in enumerate(pairwise(self._seconds(moment, zone))):
-            if other - one < gaps[0]:
-                touched = clock.offset(one - 1, zone) != clock.offset(other, zone)
-                gaps[touched] = min(gaps[touched], other - one)
-            if gaps[0] <= 60 or (other > horizon and count > GAP_SLOTS):
-                break
+        for since, horizon in self._stretches(moment):
+            for count, (one, other) in enumerate(pairwise(self._seconds(since, zone))):
+                if other - one < gaps[0]:
+                    touched = clock.offset(one - 1, zone) != clock.offset(other, zone)
+                    gaps[touched] = min(gaps[touched], other - one)
+                if gaps[0] <= 60 or (other > horizon and count > GAP_SLOTS):
+                    break
         return next((timedelta(seconds=gap) for gap in gaps if gap < math.inf), None)
+
+    def _stretches(self, moment: datetime) -> Iterator[tuple[datetime, float]]:
+        """Where to look for gaps: in the years ahead, and around each part that begins after those."""
+        horizon = max(moment.timestamp(), (self.starts or moment).timestamp()) + GAP_SECONDS
+        yield moment, horizon
+        alone = (self.model_copy(update={"parts": (part,), "once": ()}) for part in self.parts)
+        for first in (*self.once, *(next(rule.after(moment), moment) for rule in alone)):
+            if first.timestamp() > horizon:
+                yield first - GAP_AROUND, (first + GAP_AROUND).timestamp()
 
     def _seconds(self, moment: datetime, zone: tzinfo) -> Iterator[int]:
         latest = max(moment.timestamp(), self.starts.timestamp() - 1 if self.starts else -math.inf)

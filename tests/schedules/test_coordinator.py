@@ -1,13 +1,17 @@
 """`manage_schedule`, undoing it, and the previous run's report."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from agent_tools.shapes import ToolUse
 from core.briefings import actions as briefings
 from core.coordinator import previous, tools
+from core.lib import db
 from core.lib.errors import Refused
 from core.runs import actions as runs
 from core.runs import leases
@@ -96,6 +100,47 @@ def test_a_scheduled_run_cannot_bring_the_next_one_within_the_floor(owner, clock
     manage(Run.objects.get(), text)
     briefings.change(briefing, {"title": "Renamed"})
     assert next_of(briefing) == at(expected)
+
+
+def test_the_floor_counts_from_when_a_late_run_began(owner, clock):
+    briefing = scheduled(owner, DAILY)
+    clock.move_to(at("03-01 15:00"))
+    firing.tick(timezone.now())
+    with pytest.raises(Refused, match="60 minutes"):
+        manage(Run.objects.get(), "in 1 minute")
+    manage(Run.objects.get(), "hourly at :05")
+    assert next_of(briefing) == at("03-01 16:05")
+
+
+def test_another_run_cannot_bring_two_scheduled_ones_within_the_floor(owner, clock):
+    briefing = scheduled(owner, DAILY)
+    clock.move_to(at("03-01 09:00"))
+    firing.tick(timezone.now())
+    manage(started(briefing), "hourly at :05")
+    assert next_of(briefing) == at("03-01 10:05")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_briefing_is_deleted_while_its_coordinator_reschedules_it(owner):
+    briefing = scheduled(owner, DAILY)
+    run = started(briefing)
+
+    def delete():
+        with db.borrowed():
+            briefings.delete(briefing)
+
+    def is_waited_for():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+            return cursor.fetchone()
+
+    with ThreadPoolExecutor() as pool, locked(run.pk):
+        deletion = pool.submit(delete)
+        while not (deletion.done() or is_waited_for()):
+            time.sleep(0.01)
+        assert "17:00" in manage(run, "every day at 5pm")
+    deletion.result()
+    assert not Schedule.objects.exists()
 
 
 def test_the_same_relative_words_set_a_new_time_once_theirs_has_come(owner, clock):
