@@ -14,6 +14,16 @@ ROWS = """
 every weekday at 6:45am | 01-08 06:45, 01-11 06:45
 Tue, Sat at 8pm | 01-09 20:00, 01-12 20:00, 01-16 20:00
 fri-mon at 7 | 01-08 07:00, 01-09 07:00, 01-10 07:00, 01-11 07:00, 01-15 07:00
+every wendesday and thrusday at 9 | 01-13 09:00, 01-14 09:00
+Mo, We, Fr at 9 | 01-08 09:00, 01-11 09:00, 01-13 09:00
+Tu-Th 8am | 01-12 08:00, 01-13 08:00, 01-14 08:00, 01-19 08:00
+TTh 2pm | 01-07 14:00, 01-12 14:00
+every 2w on monday at 9 | 01-11 09:00, 01-25 09:00
+in 2mo at 9 | 03-07 09:00.
+10 minutes before the hour | 01-07 12:50, 01-07 13:50
+every hour at 5 to | 01-07 12:55, 01-07 13:55
+daily at 17:30pm | 01-07 17:30
+first weekend day of the month at 9 | 02-06 09:00
 weekends at noon | 01-09 12:00, 01-10 12:00, 01-16 12:00
 every day at 12am | 01-08 00:00
 daily at 7:10 and 19:55 | 01-07 19:55, 01-08 07:10, 01-08 19:55
@@ -179,7 +189,8 @@ def test_tomorrow_is_that_of_the_phrases_zone():
         ),
         (
             "on the 30th at 9",
-            "On the 30th of every month at 09:00, skipping months that have no such day (Europe/Berlin)",
+            "On the 30th of every month at 09:00, skipping months that have no such day (Europe/Berlin). "
+            "For one run, name the month.",
         ),
         ("every Monday", "Every Monday at 09:00 (Europe/Berlin). No time was given, so it is 09:00."),
         (
@@ -204,6 +215,8 @@ def test_it_is_read_back_with_whatever_was_assumed(text, description):
         ("0 9 1 * 1", 1440),
         ("every hour; every minute on July 1 from 9:00 to 9:30", 1),
         ("every minute starting July 1 at 9:00 until July 1 at 9:30", 1),
+        ("daily at 9; every minute in 2035", 1),
+        ("daily at 9; 15 March 2040 at 9:10", 10),
         ("in 5 minutes", None),
     ],
 )

@@ -15,6 +15,9 @@ PHRASES = [row.partition(" | ")[0] for row in ROWS.strip().splitlines()]
 REFUSED = """
 every day at 24:30 | hours go from 0 to 23
 daily at 9:75 | minutes go from 0 to 59
+first weekend of the month at 10 | Name its days
+2nd and 4th weekends at 10 | Name its days
+twice daily | “twice daily” needs 2 times
 daily at 13am | 1 to 12
 daily at 9:5 | not a time
 every morning at 7pm | not in the morning
@@ -62,7 +65,10 @@ weekdays at 9 except public holidays | no calendar of holidays
 @reboot | not a schedule
 """
 NOT_UNDERSTOOD = """
-every wendesday at 9 | Did you mean “wednesday”
+every wedmesday at 9 | Did you mean “wednesday”
+daily at 9 to | “to”
+every mon, 1st and 15th at 9 | adds to
+on the last day of the month, Fridays at 9 | adds to
 every day at 9 unless it rains | “unless”
 jeden Montag um 9 | “jeden montag um”
 Monday or Friday at 9 | “or”

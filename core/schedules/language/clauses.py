@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 from core.lib.errors import Refused
-from core.schedules.days import Days
+from core.schedules.days import WEEK, Days
 from core.schedules.language import clocks
 from core.schedules.language.choosing_days import days_of
 from core.schedules.language.choosing_times import times_of, without
@@ -157,6 +157,7 @@ def _days(clause: list[Fact], setting: Setting) -> list[Days]:
     _check_reach(groups)
     ons, periods = only(On, clause), only(Period, clause)
     _check_days(clause)
+    _check_commas(clause)
     if any(period.unit in ("quarter", "year") for period in periods) or (len(ons) > 1 and periods):
         yearly = not all(period.unit == "day" for period in periods)
     else:  # Every 1 March, but not every hour on 1 March.
@@ -179,6 +180,21 @@ def _check_days(clause: list[Fact]) -> None:
         raise Refused(f"{quoted(stretches)} does not say which day. Add “every day”, or name one.")
 
 
+def _are_dates(fact: Fact) -> bool:
+    return isinstance(fact, Places) and all(nth.among == WEEK for nth in fact.nth)
+
+
+def _check_commas(clause: list[Fact]) -> None:
+    """Is "Monday, the 1st and 15th" every Monday too, or only those that fall on these dates?"""
+    told = [fact for fact in clause if isinstance(fact, Weekdays | Places | Joint)]
+    for one, joint, other in zip(told, told[1:], told[2:], strict=False):
+        if joint.words == "," and has([one, other], Weekdays) and any(map(_are_dates, [one, other])):
+            raise NotUnderstood(
+                f"It is not clear whether {quoted([other])} adds to {quoted([one])}. "
+                "If it does, write “and” for the comma. If both must hold, leave the comma out."
+            )
+
+
 def _note_repeats(clause: list[Fact], setting: Setting) -> None:
     if has(clause, Every, Once, Past):
         return
@@ -189,6 +205,8 @@ def _note_repeats(clause: list[Fact], setting: Setting) -> None:
         )
     elif len(days) == 1 and re.fullmatch(WEEKDAY, days[0].words):
         setting.notes.append(f"For one run, write “this {days[0].words.title()}”.")
+    elif any(map(_are_dates, days)) and all(isinstance(one, Places | Weekdays) for one in days):
+        setting.notes.append("For one run, name the month.")
 
 
 def _part(days: Days, times: Times, skip: tuple[Days, ...], clause: list[Fact]) -> Part:

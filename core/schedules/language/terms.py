@@ -32,6 +32,7 @@ from core.schedules.language.patterns import (
     END,
     LENGTH,
     MONTH,
+    ORDINAL,
     TIME,
     TO,
     WEEKDAY,
@@ -138,6 +139,10 @@ TERMS: tuple[Term, ...] = (
         refuse("cannot be used: Readyroom has no calendar of holidays. Name the dates."),
     ),
     ("sunrise|sunset|dawn|dusk", refuse("cannot be used: Readyroom goes by the clock. Name a time.")),
+    (
+        rf"(?:the )?(?:{ORDINAL} {AND} (?:the )?)*(?:{ORDINAL}|last) weekends?(?! day)",
+        refuse("is ambiguous. Name its days, as in “the first Saturday and the first Sunday of the month”."),
+    ),
     ("bimonthly", refuse("is ambiguous. Write “every 2 months” or “twice a month”.")),
     ("biannual(?:ly)?|biyearly", refuse("is ambiguous. Write “every 6 months” or “every 2 years”.")),
     (r"\d+:(?:\d|\d{3,}|\d\d:(?!00)\d+)", refuse("is not a time. Write hours and minutes, as in 9:05.")),

@@ -25,7 +25,7 @@ def _any(words: str) -> str:
 
 
 _SPELLINGS = {
-    "minute": "m min mins minutes mn",
+    "minute": "m min mins minutes mn minuts mintues",
     "hour": "h hr hrs hours",
     "day": "d days",
     "week": "wk wks weeks",
@@ -33,7 +33,7 @@ _SPELLINGS = {
     "quarter": "quarters qtr",
     "year": "yr yrs years",
     "seconds": "sec secs",
-    "every": "each",
+    "every": "each evry evey",
     "through": "thru",
     "until": "till til untill",
     "tomorrow": "tmrw tmr tomorow tommorow tommorrow",
@@ -51,14 +51,21 @@ _SPELLINGS = {
     "except": "excluding excl excepting skipping skip without",
     "and": "& + plus",
     "at": "@",
-    "tuesday": "tues tu",
-    "wednesday": "weds",
-    "thursday": "thur thurs",
+    "daily": "dialy dayly",
+    "tuesday": "tues tu tuseday teusday tusday",
+    "wednesday": "weds wendesday wednsday wensday wedensday wendsday",
+    "thursday": "thur thurs thrusday thurday thirsday",
+    "friday": "firday",
+    "saturday": "saterday satuday",
+    "february": "febuary",
     "september": "sept",
     ",": "( ) : . ! |",
 }
 SPELLINGS = {name[:3]: name for name in DAYS + MONTHS}
 SPELLINGS |= {other: word for word, others in _SPELLINGS.items() for other in others.split()}
+
+_SHORT_DAYS = {name[:2]: name for name in DAYS}
+_SHORT_DAY = _any(" ".join(_SHORT_DAYS))
 
 # Before the text is cut into words.
 _TYPED = [
@@ -80,6 +87,13 @@ _TYPED = [
         r"\b(mon|tues?|wed|thur?s?|fri|sat|sun|jan|feb|mar|apr|ju[nl]|aug|sept?|oct|nov|dec|mins?|hrs?|excl)\.",
         r"\1",
     ),
+    (r"\b((?:every|each|in|for) \d+) ?(mo|w)\b", lambda m: f"{m[1]} {'week' if m[2] == 'w' else 'month'}"),
+    (r"\bt[/,]?th\b", "tue, thu"),
+    # Alone, some of these are other words.
+    (
+        rf"\b{_SHORT_DAY}(?:(?: ?[,/&-] ?| and | to | ){_SHORT_DAY})+\b",
+        lambda m: re.sub(_SHORT_DAY, lambda day: _SHORT_DAYS[day[0]], m[0]),
+    ),
     (r"\bm ?- ?f\b", "mon-fri"),
     (r"\bm[/,]?w[/,]?f\b", "mon, wed, fri"),
     (rf"\b({_any(_TENS)}) ({_any(_ONES)})\b", lambda m: str(NUMBERS[m[1]] + NUMBERS[m[2]])),
@@ -93,6 +107,7 @@ _WORD = re.compile(
     r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?([-./])\d\d?\1\d{4}|\d+/\d+(?:/\d+)?"
     r"|(?:\d+|(?<![a-z]))(?::\d+)+|\d*\.\d+|\d+(?:st|nd|rd|th)\b|\d+|[^\W\d_]+|\S",
 )
+_TO_THE_HOUR = r"([1-9]|[1-5]\d)(?: minute)? (?:to|before)"
 # Several words that mean one thing, in the order in which they are replaced.
 _PHRASES = [
     (r"everyday", "every day"),
@@ -112,6 +127,8 @@ _PHRASES = [
     (r"(?<!the )(a )?half (an )?hour", "30 minute"),
     (r"(a )?quarter (of an )?hour", "15 minute"),
     (r"a quarter (past|to|after)", r"quarter \1"),
+    (f"{_TO_THE_HOUR}(?= (?:the|every) hour)", lambda m: f"{60 - int(m[1])} past"),
+    (f"(?:(?<=hour at )|(?<=hourly at )){_TO_THE_HOUR}$", lambda m: f"{60 - int(m[1])} past"),
     (r"semiannual(ly)?|semiyearly|half yearly|every half year", "every 6 month"),
     (r"semimonthly", "twice a month"),
     (
@@ -162,7 +179,7 @@ def spelt(text: str) -> str:
 def readable(words: str) -> str:
     """For a message, since `spelt` has no plurals."""
     words = re.sub(r"\b((?!1 )[\d.]+ (?:minute|hour|day|week|month|quarter|year))\b", r"\1s", words)
-    return re.sub(r"^2 times (?=a|per)", "twice ", words)
+    return re.sub(r"^2 times (?=a|per|\w+ly$)", "twice ", words)
 
 
 def _spelling(word: str) -> str:
