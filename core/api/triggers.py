@@ -49,7 +49,7 @@ class HookCallShape(serializers.ModelSerializer[HookCall]):
 
 
 class WatchShape(serializers.ModelSerializer[Watch]):
-    source = serializers.CharField(help_text="url, folder or command.")
+    source = serializers.CharField(help_text="url, folder or command.")  # type: ignore[assignment]
 
     class Meta:
         model = Watch

@@ -46,7 +46,7 @@ def _words(html: str) -> str:
     from lxml import etree  # noqa: PLC0415
 
     reader: Any = Reader()
-    parser = etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True)  # type: ignore[call-arg]
+    parser = etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True)
     parser.feed(html.encode(errors="replace") or b" ")
     parser.close()
     lines = (" ".join(line.split()) for line in "".join(reader.parts).split("\n"))
