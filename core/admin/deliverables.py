@@ -1,3 +1,19 @@
-from typing import Any
+from core.admin.base import Record
+from core.deliverables.models import Baseline, Receipt
 
-PAGES: dict[Any, Any] = {}
+
+class ReceiptAdmin(Record):
+    list_display = ["id", "run", "round", "kind", "target", "status", "checked_at"]
+    list_filter = ["status", "kind", "created_at"]
+    search_fields = ["=run__id", "target", "detail"]
+    ordering = ["-id"]
+
+
+class BaselineAdmin(Record):
+    list_display = ["id", "run", "created_at"]
+    list_filter = ["created_at"]
+    search_fields = ["=run__id"]
+    ordering = ["-id"]
+
+
+PAGES = {Receipt: ReceiptAdmin, Baseline: BaselineAdmin}

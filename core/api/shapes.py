@@ -1,14 +1,20 @@
 """Runs and their parts as JSON, and the bodies that change them."""
 
+from functools import cached_property
 from typing import Any
 
+from django.db.models import prefetch_related_objects
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from core.board.models import Message
+from core.deliverables import access as deliverables
+from core.deliverables.models import Receipt
 from core.llm.access import Usage, total, usage_by_handle
 from core.llm.models import ModelCall
 from core.runs import guests
 from core.runs.models import AgentRun, JournalEntry, Run
+from core.runs.specialists import is_checker
 
 TIMES = ("created_at", "started_at", "completed_at")
 USAGE = ("model_calls", "tokens", "input_tokens", "output_tokens", "cached_tokens", "cost")
@@ -32,13 +38,16 @@ class WorkShape(serializers.ModelSerializer[Any]):
         )
         return [name for name in names if not wanted or name in wanted]
 
+    def rows(self) -> list[Any]:
+        """All that the response shows."""
+        shown: Any = self.root.instance
+        return shown if isinstance(shown, list) else [shown]
+
     def usage_in(self, run_id: int) -> dict[str, Usage]:
         """Read once for the whole response."""
         kept: Any = self.context
         if "usage" not in kept:
-            shown: Any = self.root.instance
-            rows = shown if isinstance(shown, list) else [shown]
-            kept["usage"] = usage_by_handle({getattr(row, "run_id", row.pk) for row in rows})
+            kept["usage"] = usage_by_handle({getattr(row, "run_id", row.pk) for row in self.rows()})
         return kept["usage"][run_id]
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
@@ -66,8 +75,30 @@ class EarlierReport(serializers.Serializer[Any]):
     finished_at = serializers.CharField()
 
 
+class DeliveredFile(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    size = serializers.IntegerField(help_text="In bytes.")
+    sha256 = serializers.CharField()
+    url = serializers.CharField(help_text="Its page.")
+
+
+class ReceiptShape(serializers.ModelSerializer[Receipt]):
+    status = serializers.CharField(help_text="`pending`, `passed`, `failed` or `skipped`.")
+    files = DeliveredFile(many=True)
+
+    class Meta:
+        model = Receipt
+        fields = deliverables.SHOWN
+
+
+class Team(serializers.ListSerializer[Any]):
+    def to_representation(self, data: Any) -> list[Any]:
+        return super().to_representation([each for each in data.all() if not is_checker(each)])
+
+
 class RunShape(WorkShape):
-    agent_runs = AgentRunShape(many=True, read_only=True)
+    agent_runs = Team(child=AgentRunShape(), read_only=True)
+    receipts = serializers.SerializerMethodField(help_text="The checks of what the briefing must deliver.")
     warnings = serializers.ListField(
         child=serializers.CharField(),
         read_only=True,
@@ -90,9 +121,18 @@ class RunShape(WorkShape):
                 "activity",
             ),
             *("can_continue", "can_follow_up", "coordinator_report", "earlier_reports", "warnings"),
-            *("error_message", "user_notes", "agent_runs", *TIMES, *USAGE),
+            *("error_message", "user_notes", "agent_runs", "receipts", *TIMES, *USAGE),
         ]
         read_only_fields = fields
+
+    @extend_schema_field(ReceiptShape(many=True))
+    def get_receipts(self, run: Run) -> Any:
+        prefetch_related_objects(self.rows(), "receipts")
+        return [self._receipt.to_representation(each) for each in deliverables.receipts(run)]
+
+    @cached_property
+    def _receipt(self) -> ReceiptShape:
+        return ReceiptShape()
 
 
 class MessageShape(serializers.ModelSerializer[Message]):

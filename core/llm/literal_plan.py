@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from core.briefings import must_deliver
+
 MARKDOWN = MarkdownIt("commonmark")
 TASK = re.compile(r"([*_]{0,2})@([A-Za-z0-9](?:[\w-]*[A-Za-z0-9])?)[:,]?\1[:,]?[^\S\n]*")
 SHELLS = {"sh", "bash", "shell"}
@@ -32,6 +34,8 @@ class Plan:
 
 def read(briefing: str) -> Plan:
     lines = re.split(r"\r\n|\r|\n", briefing.removeprefix("\ufeff"))
+    for line in must_deliver.read(briefing).lines:
+        lines[line - 1] = ""
     tokens = MARKDOWN.parse("\n".join(lines))
     stages, stray = [Stage("")], []
     task: Task | None = None

@@ -1,6 +1,9 @@
 """A specialist's life, from dispatch to report."""
 
+from typing import Any
+
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 
 from core.catalog import model_names
@@ -22,6 +25,10 @@ from core.runs.state import (
     wake,
 )
 
+CHECKER, CHECKER_KEY = "check", "check:"
+# A checker runs one command for the platform. It has a specialist's sandbox, and is not of the team.
+IS_CHECKER = Q(key__startswith=CHECKER_KEY)
+
 
 def dispatch(run_id: int, key: str, agent_name: str, task: str, *, awaited: bool = True) -> AgentRun:
     """Queue a task for a specialist. The same key gives the same specialist, however often it comes."""
@@ -35,7 +42,10 @@ def dispatch(run_id: int, key: str, agent_name: str, task: str, *, awaited: bool
         if not task.strip():
             raise Refused("The task is empty. Say what the specialist should do.")
         since = run.continued_at or run.created_at
-        if sum(each.created_at >= since for each in earlier) >= settings.MAX_DISPATCHES:
+        if (
+            sum(each.created_at >= since and not is_checker(each) for each in earlier)
+            >= settings.MAX_DISPATCHES
+        ):
             raise Refused(
                 f"This run has reached its limit of {settings.MAX_DISPATCHES} dispatches "
                 "(READYROOM_MAX_DISPATCHES). Report with what you have, and say what is missing."
@@ -54,6 +64,34 @@ def dispatch(run_id: int, key: str, agent_name: str, task: str, *, awaited: bool
         events.announce(events.HOSTS)
         settle(run)
     return specialist
+
+
+def is_checker(specialist: AgentRun) -> bool:
+    return specialist.key.startswith(CHECKER_KEY)
+
+
+def send_checker(run: Run, key: str, task: str, definition: dict[str, Any]) -> AgentRun:
+    """Under the run's lock."""
+    number = 1 + run.agent_runs.filter(agent_name=CHECKER).count()
+    events.announce(events.HOSTS)
+    return run.agent_runs.create(
+        key=f"{CHECKER_KEY}{key}",
+        agent_name=CHECKER,
+        handle=f"{CHECKER}-{number}",
+        task=task,
+        model=model_names.LITERAL,
+        definition=definition,
+    )
+
+
+def dismiss_checkers(run: Run) -> None:
+    """Under the run's lock."""
+    for checker in specialists_out(run).filter(IS_CHECKER):
+        finish(run, checker, AgentRun.Status.CANCELLED, "Its result is no longer needed.")
+        # Continue starts a stopped checker again like any specialist, and promises a report from it.
+        for notice in Notice.objects.filter(run=run, handle=COORDINATOR, sender="", handed_over=False):
+            kept = [line for line in notice.text.split("\n") if not line.startswith(f"{checker.handle} ")]
+            change(notice, text="\n".join(kept))
 
 
 def stop(specialist: AgentRun) -> AgentRun:
@@ -79,14 +117,19 @@ def finish(run: Run, specialist: AgentRun, status: str, text: str) -> None:
     now = timezone.now()
     handle = specialist.handle
     outcome = {"report" if status == AgentRun.Status.COMPLETED else "error_message": text}
+    if is_checker(specialist):
+        # The verdict is its receipt's. Failed, it would be a warning, and Continue would start it again.
+        outcome = outcome if text else {"error_message": "It gave no result."}
+        status = AgentRun.Status.COMPLETED
     change(specialist, status=status, finished_at=now, blocked_at=None, activity="", **outcome)
     close_attempts(specialist.attempts.all(), status)
     _release_others(run, handle)
 
     heading = f"Report from {handle}" if status == AgentRun.Status.COMPLETED else f"{handle} {status}"
-    Notice.objects.create(
-        run=run, handle=COORDINATOR, text=f"{heading}:\n{text}", sender=handle, urgent=False
-    )
+    if not is_checker(specialist):
+        Notice.objects.create(
+            run=run, handle=COORDINATOR, text=f"{heading}:\n{text}", sender=handle, urgent=False
+        )
     if not specialists_out(run).filter(awaited=True).exists():
         # A coordinator that sleeps until any message comes would otherwise sleep through the report.
         open_waits(run).filter(handle=COORDINATOR, on=[]).update(ended_at=now)

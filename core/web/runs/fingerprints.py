@@ -8,6 +8,7 @@ from django.db.models.functions import Concat
 
 from core.accounts.models import User
 from core.board.models import Message
+from core.deliverables.models import Receipt
 from core.egress.models import Refusal
 from core.llm.models import ModelCall
 from core.runs.models import AgentRun, JournalEntry, Run, Wait
@@ -21,6 +22,7 @@ def of_runs(ids: list[int]) -> dict[int, Any]:
         JournalEntry.objects.all(),
         ModelCall.objects.all(),
         Wait.objects.filter(ended_at=None),
+        Receipt.objects.exclude(status=Receipt.Status.PENDING),
     ]
     rows = Run.objects.filter(id__in=ids).values_list(
         *("id", "status", "finished_at", "activity", "holder"),

@@ -12,10 +12,12 @@ from django.db.models.functions import Left
 from django.template.loader import render_to_string
 
 from core.board.access import open_questions
+from core.deliverables.access import rounds
 from core.egress.access import refusals
 from core.files.runs import made_by
 from core.llm.access import total, usage_by_handle
 from core.runs.models import COORDINATOR, AgentRun, JournalEntry, Run
+from core.runs.specialists import IS_CHECKER
 from core.runs.state import open_waits
 from core.web.runs import timeline
 from core.web.runs.asked import LONG_TEXTS
@@ -56,7 +58,8 @@ class Parts:
 def parts_of(run_id: int, known: Mapping[str, Part] | None = None) -> dict[str, Part]:
     # The long texts change only along with a status, and are fetched if a template asks.
     run = Run.objects.defer(*LONG_TEXTS).annotate(zone=F("owner__time_zone")).get(pk=run_id)
-    specialists = list(run.agent_runs.defer("definition", "task", "report").annotate(gist=Left("task", 160)))
+    team = run.agent_runs.exclude(IS_CHECKER)
+    specialists = list(team.defer("definition", "task", "report").annotate(gist=Left("task", 160)))
     for each in specialists:
         each.gist = each.gist.strip().partition("\n")[0] or each.agent_name
     usage = usage_by_handle([run_id])[run_id]
@@ -69,6 +72,11 @@ def parts_of(run_id: int, known: Mapping[str, Part] | None = None) -> dict[str, 
         parts.add("question", question.number, f"question-{question.number}", question=question)
     refused = list(refusals(run_id))
     parts.add("refusals", [(each.pk, each.last_at) for each in refused], refusals=refused)
+    checked = rounds(run)
+    progress = [
+        (each.pk, each.status, each.tries, each.sent_back) for own in checked for each in own.receipts
+    ]
+    parts.add("receipts", progress, rounds=checked)
     parts.add("report", (run.finished_at, run.continued_at), reports=lambda: _reports(run))
     tally = Counter(each.status for each in specialists)
     parts.add("tally", sorted(tally.items()), tally=sorted(tally.items()))

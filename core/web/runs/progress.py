@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from core.board.models import Message
+from core.deliverables.access import SHOWN, receipts
 from core.lib import events
 from core.llm.access import total, usage_by_handle
 from core.runs.models import Run
+from core.runs.specialists import IS_CHECKER
 from core.web.runs import fingerprints, sse
 from core.web.runs.feeds import Snapshot, boards, snapshots
 
@@ -21,6 +23,7 @@ OF_MESSAGE = ("number", "sender", "text", "recipients", "remark", "is_open_quest
 class Progress:
     status: dict[str, Any]
     specialists: list[Any]
+    receipts: list[Any]
     messages: int
     end: dict[str, Any] | None
 
@@ -33,7 +36,9 @@ def _progress(run_id: int, last: object) -> Progress:
         usage = total(usage_by_handle([run_id])[run_id].values())
         cost = None if usage.cost is None else float(usage.cost)
         end = status | {"coordinator_report": run.coordinator_report, "tokens": usage.tokens, "cost": cost}
-    return Progress(status, list(run.agent_runs.values(*OF_SPECIALIST)), run.messages.count(), end)
+    team = list(run.agent_runs.exclude(IS_CHECKER).values(*OF_SPECIALIST))
+    checked = [{name: getattr(each, name) for name in SHOWN} for each in receipts(run)]
+    return Progress(status, team, checked, run.messages.count(), end)
 
 
 def _message(message: Message) -> bytes:
@@ -47,7 +52,7 @@ PROGRESS = Snapshot(events.run_topic, _progress, fingerprints.of_runs)
 
 async def stream(run_id: int, after: int) -> AsyncIterator[bytes]:
     news = asyncio.Event()
-    sent = Progress({}, [], 0, None)
+    sent = Progress({}, [], [], 0, None)
     with boards.open(_message, run_id, news, after) as board, snapshots.open(PROGRESS, run_id, news) as run:
         async for filler in sse.turns(news):
             yield filler
@@ -57,6 +62,9 @@ async def stream(run_id: int, after: int) -> AsyncIterator[bytes]:
                 for specialist in now.specialists:
                     if specialist not in sent.specialists:
                         yield sse.json_event("specialist", specialist)
+                for receipt in now.receipts:
+                    if receipt not in sent.receipts:
+                        yield sse.json_event("receipt", receipt)
                 if now.status != sent.status:
                     yield sse.json_event("status", now.status)
                 sent = now
