@@ -11,14 +11,17 @@ from agent_tools import conversation, loop
 from agent_tools.shapes import Entry, Handover, ToolUse
 from core.board.actions import post_as_agent
 from core.board.models import MAX_TEXT
+from core.briefings import must_deliver
 from core.coordinator import tools
-from core.coordinator.prompt import system_prompt
+from core.coordinator.prompt import checked_at_the_end, system_prompt
+from core.deliverables import actions as deliverables
 from core.lib import db
 from core.lib.errors import Refused
 from core.lib.fields import storable
 from core.llm import calls
 from core.runs import actions, inbox, journal, leases
 from core.runs.models import COORDINATOR, HUMAN, Notice, Run
+from core.runs.specialists import IS_CHECKER
 from core.runs.state import Ended, open_waits, specialists_out
 
 
@@ -26,7 +29,9 @@ class Desk:
     def __init__(self, run: Run, extras: tuple[tools.Extra, ...] = ()) -> None:
         self.run = run
         self.extras = {extra.name: extra for extra in extras}
-        self.prompt = "\n\n".join(filter(None, [system_prompt(run), *(extra.tell(run) for extra in extras)]))
+        self.wanted = must_deliver.required(run.content)
+        told = [system_prompt(run), *(extra.tell(run) for extra in extras), checked_at_the_end(self.wanted)]
+        self.prompt = "\n\n".join(filter(None, told))
         self.profile = calls.profile(run.model)
         self.window: int = self.profile["max_input_tokens"]
 
@@ -69,15 +74,34 @@ class Desk:
         with self._held() as run:
             if run.is_finished:
                 return None
-            if reply and (answer := final_answer(messages)):
-                out = specialists_out(run).update(awaited=True)
-                if not (out or inbox.unread(run, COORDINATOR, after) or open_waits(run).exists()):
-                    actions.complete(run, answer)
-                    return None
-                _pass_on(run, str(reply.id), answer, after)
-                results = []
-            eager = any(result.status == "error" or result.name in tools.READING for result in results)
-            return inbox.for_coordinator(run, after, eager=eager, room=self.window)
+            answer = final_answer(messages)
+            if not (reply and answer and _is_the_end(run, after)):
+                if self.wanted:
+                    deliverables.abandon_round(run)
+                if reply and answer:
+                    _pass_on(run, str(reply.id), answer, after)
+                    results = []
+                eager = any(result.status == "error" or result.name in tools.READING for result in results)
+                return inbox.for_coordinator(run, after, eager=eager, room=self.window)
+            if not self.wanted:
+                actions.complete(run, answer)
+                return None
+            if not (files := deliverables.carry_on(run, self.wanted, str(reply.id), answer)):
+                run.refresh_from_db(fields=["finished_at"])
+                # With a command out, this parks.
+                return (
+                    None
+                    if run.is_finished
+                    else inbox.for_coordinator(run, after, eager=False, room=self.window)
+                )
+        deliverables.examine_files(self.run, files)
+        return self.next_turn(messages)
+
+
+def _is_the_end(run: Run, after: int) -> bool:
+    """Whether an answer now is the last. Specialists that are still out are awaited from here on."""
+    out = specialists_out(run).exclude(IS_CHECKER).update(awaited=True)
+    return not (out or inbox.unread(run, COORDINATOR, after) or open_waits(run).exists())
 
 
 def final_answer(messages: Sequence[BaseMessage]) -> str:

@@ -1,5 +1,7 @@
+from collections.abc import Sequence
 from pathlib import Path
 
+from core.briefings.deliverable import COMMAND, FILE, SECTION, Deliverable
 from core.catalog.agents import Agent, Volume, all_agents
 from core.runs.models import Run
 
@@ -9,6 +11,11 @@ SCOPES = {"user": "the person's files", "run": "the run's shared files"}
 # Nearly every agent mounts these, so they are explained once.
 USUAL_MOUNTS = {"user": "/data", "run": "/shared"}
 LEGEND = " ".join(f"{mount} holds {SCOPES[scope]}." for scope, mount in USUAL_MOUNTS.items())
+CHECKS = {
+    FILE: "This run made or changed {}",
+    SECTION: 'The report has the heading "## {}", with text under it',
+    COMMAND: "Each `command` of the briefing passes in /shared",
+}
 ABILITIES = {
     "a shell": {"bash"},
     "the web": {"web_search", "web_scrape", "career_scrape"},
@@ -20,6 +27,12 @@ def system_prompt(run: Run) -> str:
     lines = [_introduce(agent) for agent in all_agents() if agent.name != ASSISTANT and not agent.unusable]
     roster = "\n".join([*lines, LEGEND]) if lines else "None is usable."
     return PROMPT.format(today=f"{run.created_at:%A %Y-%m-%d}", roster=roster).strip()
+
+
+def checked_at_the_end(wanted: Sequence[Deliverable]) -> str:
+    """The briefing has the list too, but not what a bare name or a section comes to."""
+    lines = dict.fromkeys(CHECKS[each.kind].format(each.target) for each in wanted)
+    return "\n- ".join(["Checked when you give your final report:", *lines]) if lines else ""
 
 
 def _introduce(agent: Agent) -> str:

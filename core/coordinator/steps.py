@@ -14,6 +14,7 @@ from core.coordinator import previous
 from core.coordinator.desk import Desk
 from core.coordinator.graph import graph_for
 from core.coordinator.tools import Extra
+from core.deliverables.actions import take_baseline
 from core.lib import db
 from core.lib.errors import Refused
 from core.runs import actions, leases, trials
@@ -66,6 +67,7 @@ def _step(run_id: int, extras: tuple[Extra, ...]) -> None:
 def _invoke(run: Run, extras: tuple[Extra, ...]) -> None:
     desk = Desk(run, extras)
     LINK.set(desk)
+    take_baseline(run, desk.wanted)
     db.release()
     graph = graph_for(desk.profile, extras)
     # One tool at a time, so that specialists are numbered in the order in which they were asked for.

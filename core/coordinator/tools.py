@@ -73,7 +73,7 @@ def use(run: Run, call: ToolUse, room: int) -> str:
             specialists_out(run).update(awaited=True)
             states = [
                 f"{each.handle}: {each.status if each.is_finished else 'awaited'}"
-                for each in run.agent_runs.all()
+                for each in run.agent_runs.exclude(specialists.IS_CHECKER)
             ]
             return "\n".join(states) or NOBODY_YET
         case ReadReport() as args:
@@ -88,7 +88,7 @@ def use(run: Run, call: ToolUse, room: int) -> str:
 
 def _read_report(run: Run, args: ReadReport, room: int) -> str:
     name = args.handle.strip().lstrip("@").lower()
-    team = list(run.agent_runs.all())
+    team = list(run.agent_runs.exclude(specialists.IS_CHECKER))
     meant = [each for each in team if each.handle == name] or [
         each for each in team if each.agent_name == name
     ]

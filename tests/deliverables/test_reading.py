@@ -33,7 +33,7 @@ def items(content):
         "## Must deliver\n- [ ] file `./report.pdf`.\n- [x] Section – ## Risks\n- [ ] `command: pytest -q`",
         "## Must deliver\nfile: shared/report.pdf\n• section： Risks\n-command: ``pytest -q`` must pass",
         'Must deliver:\nfile: **report.pdf**\nsection: *Risks*\ncommand: "pytest -q"',
-        "## Must deliver\n- Files:\n  - report.pdf\n- Sections:\n  - Risks\n- Command:\n  ```sh\n  pytest -q\n  ```",
+        "# Must deliver\n- Files:\n  - report.pdf\n- Section:\n  Risks\n- Command:\n  ```\n  pytest -q\n  ```",
         "## Must deliver\n### Files\n- report.pdf\n### Sections\n- Risks\n### Commands\n- pytest -q",
         "## Must deliver\n- /shared/report.pdf\n- **section: Risks**\n- command:\n```\npytest -q\n```",
         "## Must deliver\n- file: report.pdf\nsection: Risks\n\n## Must deliver\n* command: pytest -q",

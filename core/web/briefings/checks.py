@@ -1,11 +1,13 @@
 """What would go wrong if a briefing were launched as it stands."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from core.board.mentions import mentions
+from core.briefings import must_deliver
+from core.briefings.deliverable import FILE, Deliverable
 from core.catalog import model_names
 from core.catalog.agent_file import RESERVED_NAMES
 from core.catalog.agents import Agent, all_agents, find_agent
@@ -25,6 +27,7 @@ class Check(NamedTuple):
     tone: str = "bad"
     line: int = 0
     about_model: bool = False
+    wanted: Sequence[Deliverable] = ()
 
 
 def checks(user_id: int, content: str, model: str) -> list[Check]:
@@ -32,8 +35,13 @@ def checks(user_id: int, content: str, model: str) -> list[Check]:
     agents = all_agents()
     is_literal = model.lower() == model_names.LITERAL
     found = [Check(problem, about_model=True)] if (problem := model_names.problem(model)) else []
+    listed = must_deliver.read(content)
+    found += [Check(each.text, line=each.line) for each in listed.problems]
     found += islice((_literal if is_literal else _mentioned)(content, agents), MAX_SHOWN)
-    return [*found, *_missing_files(user_id, content)][:MAX_SHOWN]
+    found += _missing_files(user_id, content, [each.target for each in listed.items if each.kind == FILE])
+    found += [Check(f"Not checked: “{each.text[:80]}”", "warn", each.line) for each in listed.unchecked]
+    read_back = [Check("Checked at the end", "quiet", wanted=listed.items[: must_deliver.MAX_ITEMS])]
+    return found[:MAX_SHOWN] + (read_back if listed.items else [])
 
 
 def _mentioned(content: str, agents: list[Agent]) -> Iterator[Check]:
@@ -76,10 +84,10 @@ def _literal(content: str, agents: list[Agent]) -> Iterator[Check]:
             yield Check("The space at the end of this line changes what the shell does.", "warn", line)
 
 
-def _missing_files(user_id: int, content: str) -> Iterator[Check]:
+def _missing_files(user_id: int, content: str, to_be_made: list[str]) -> Iterator[Check]:
     places: dict[str, int] = {}
     for found in USER_PATH.finditer(content):
-        if not COMPUTED.search(found[1]):
+        if not (COMPUTED.search(found[1]) or any(each.startswith(found[0]) for each in to_be_made)):
             places.setdefault(found[1], found.start(1))
     for path, start in islice(places.items(), MAX_PATHS):
         try:
