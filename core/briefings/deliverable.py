@@ -12,7 +12,7 @@ FILE, SECTION, COMMAND = "file", "section", "command"
 MARKDOWN = MarkdownIt("commonmark")
 VOLUMES = ("shared", "data")
 MAX_LENGTH = 10_000
-HOW = "Start it with `file:`, `section:` or `command:`, or move it out of this section."
+HOW = "Start it with “file:”, “section:” or “command:”, or move it out of this section."
 
 MARKER = re.compile(r"(?:[-+•·–]\s*|\d+[.)]\s*(?=[a-z]+:))?(?:\[[ x]?\]\s*)?", re.IGNORECASE)
 LABEL = re.compile(
@@ -70,7 +70,7 @@ def targets(line: Line) -> tuple[list[str], str]:
     if value.startswith("`"):
         names, remark = _spans(value)
     elif "`" in value and (line.kind != COMMAND or not re.search(r"""["'=]`""", value)):
-        raise Refused(f"Put only the {line.kind} in backticks, straight after `{line.kind}:`.")
+        raise Refused(f"Put only the {line.kind} in backticks, straight after “{line.kind}:”.")
     else:
         names, remark = _bare(line, value), ""
     return [tidied(line.kind, name) for name in names], remark
@@ -134,13 +134,11 @@ def _bare(line: Line, value: str) -> list[str]:
 
 def _path(name: str) -> str:
     if placeholder := PLACEHOLDER.search(name):
-        raise Refused(
-            f"Nothing fills in {placeholder[0][:80]}. Write `*` for a part of the name that varies."
-        )
+        raise Refused(f"Nothing fills in {placeholder[0][:80]}. Write * for a part of the name that varies.")
     if name.startswith("data/"):
         raise Refused(f"Write /{name} for your files, or /shared/{name} for the run's.")
     if name.endswith("/") or name.strip("/") in VOLUMES:
-        raise Refused(f"{name} is a folder. For any file in it, write `{name.rstrip('/')}/*`.")
+        raise Refused(f"{name} is a folder. For any file in it, write “{name.rstrip('/')}/*”.")
     is_elsewhere = name.startswith(("~", "\\")) or re.match(r"[A-Za-z]+:[/\\]", name)
     if not name.startswith(("/", "shared/")):
         name = name if is_elsewhere else f"/shared/{name.removeprefix('./')}"

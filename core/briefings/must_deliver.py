@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from core.briefings import deliverable
-from core.briefings.deliverable import COMMAND, FILE, HOW, MARKDOWN, Deliverable, labelled, looks_like_file
+from core.briefings.deliverable import COMMAND, FILE, HOW, Deliverable, labelled, looks_like_file
 from core.lib.errors import Refused
 
+BLOCKS = MarkdownIt("commonmark").disable("inline")
 MAX_ITEMS = 50
 MAX_TOLD = 10
 MENTIONED = re.compile(r"must[\W_]{0,9}deliver", re.IGNORECASE)
@@ -47,7 +49,7 @@ def read(content: str) -> Reading:
     reading = Reading()
     if not MENTIONED.search(content):
         return reading
-    blocks = SyntaxTreeNode(MARKDOWN.parse(content.removeprefix("\ufeff"))).children
+    blocks = SyntaxTreeNode(BLOCKS.parse(content.removeprefix("\ufeff"))).children
     section = None
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         title = _title(block, following)
@@ -132,7 +134,7 @@ class _Section:
             except Refused as refusal:
                 self._refuse(line, str(refusal))
         elif block.type in ("fence", "code_block"):
-            self._refuse(line, "A block of code is checked only if it is fenced and follows `command:`.")
+            self._refuse(line, "A block of code is checked only if it is fenced and follows “command:”.")
         elif block.type == "html_block" and not re.fullmatch(r"<!--(?:(?!-->).)*-->\s*", block.content, re.S):
             self._refuse(line, f"HTML cannot be checked. Write a list item. {HOW}")
         else:
@@ -181,4 +183,4 @@ class _Section:
     def close(self) -> None:
         self._settle_label()
         if self.is_empty:
-            self._refuse(self.line, "Nothing is listed here. Add an item such as `- file: report.pdf`.")
+            self._refuse(self.line, "Nothing is listed here. Add an item such as “- file: report.pdf”.")

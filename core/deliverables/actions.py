@@ -94,7 +94,7 @@ def _has_run(run: Run, receipt: Receipt) -> bool:
     checker = receipt.checker
     if checker is None or (commands.was_interrupted(checker) and receipt.tries < MAX_TRIES):
         key = f"{receipt.pk}-{receipt.tries}"
-        checker = specialists.send_checker(run, key, commands.task(receipt.target), commands.DEFINITION)
+        checker = specialists.send_checker(run, key, commands.task(receipt.target), commands.definition(run))
         change(receipt, checker=checker, tries=receipt.tries + 1)
     if checker.is_finished:
         _record(receipt, commands.finding(checker))
@@ -124,7 +124,7 @@ def _turn_down(run: Run, failed: Sequence[Receipt], report: str) -> None:
 
 
 def _line(receipt: Receipt) -> str:
-    return f"- {receipt.kind} `{receipt.target[:300]}`: {receipt.detail}"
+    return f"- {receipt.kind} “{receipt.target[:300]}”: {receipt.detail}"
 
 
 def _output(receipt: Receipt, shares: int) -> str:

@@ -4,19 +4,29 @@ import re
 from typing import Any
 
 from core.deliverables.finding import Finding
-from core.runs.models import AgentRun
+from core.runs.models import AgentRun, Run
+from core.runs.specialists import IS_CHECKER
 
-DEFINITION: dict[str, Any] = {
-    "prompt": "",
-    "tools": ["bash"],
-    "volumes": [
-        {"scope": "user", "mount": "/data", "mode": "ro"},
-        {"scope": "run", "mount": "/shared", "mode": "rw"},
-    ],
-}
+VOLUMES = [
+    {"scope": "user", "mount": "/data", "mode": "ro"},
+    {"scope": "run", "mount": "/shared", "mode": "rw"},
+]
 MAX_OUTPUT = 2_000
 RAN = "Block 1 of 1 failed.\n"
 ENDING = re.compile(r"\[(?:Exit code (-?\d+)|([^\[\]]+))\]")
+
+
+def definition(run: Run) -> dict[str, Any]:
+    """With the packages that the work was done with, and none of its agents' tools or network."""
+    done = run.agent_runs.filter(status=AgentRun.Status.COMPLETED).exclude(IS_CHECKER)
+    team = list(done.values_list("definition", flat=True))
+    return {
+        "prompt": "",
+        "tools": ["bash"],
+        "volumes": VOLUMES,
+        "packages": sorted({name for each in team for name in each.get("packages", ())}),
+        "skill_packages": dict(pair for each in team for pair in each.get("skill_packages", {}).items()),
+    }
 
 
 def task(command: str) -> str:

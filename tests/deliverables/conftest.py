@@ -8,6 +8,7 @@ from core.deliverables.actions import take_baseline
 from core.files.runs import run_folder
 from core.runs import leases
 from core.runs.state import change
+from tests.support.browser import page  # noqa: F401
 from tests.web.fixtures import api, briefing, finish, owner, run, started, web  # noqa: F401
 
 

@@ -33,7 +33,7 @@ def items(content):
         "## Must deliver\n- [ ] file `./report.pdf`.\n- [x] Section – ## Risks\n- [ ] `command: pytest -q`",
         "## Must deliver\nfile: shared/report.pdf\n• section： Risks\n-command: ``pytest -q`` must pass",
         'Must deliver:\nfile: **report.pdf**\nsection: *Risks*\ncommand: "pytest -q"',
-        "# Must deliver\n- Files:\n  - report.pdf\n- Section:\n  Risks\n- Command:\n  ```\n  pytest -q\n  ```",
+        "# Must deliver\n- Files:\n  - report.pdf\n- Section:\n  Risks\n- Command:\n  ```\n  pytest -q",
         "## Must deliver\n### Files\n- report.pdf\n### Sections\n- Risks\n### Commands\n- pytest -q",
         "## Must deliver\n- /shared/report.pdf\n- **section: Risks**\n- command:\n```\npytest -q\n```",
         "## Must deliver\n- file: report.pdf\nsection: Risks\n\n## Must deliver\n* command: pytest -q",
@@ -70,16 +70,16 @@ def test_names_stay_as_they_are_written(typed, targets):
 @pytest.mark.parametrize(
     ("typed", "cause"),
     [
-        ("a good summary", "Start it with `file:`"),
-        ("fiel: report.pdf", "Start it with `file:`"),
-        ("File the report with finance", "Start it with `file:`"),
-        ("`pytest tests/all.py`", "Start it with `file:`"),
+        ("a good summary", "Start it with “file:”"),
+        ("fiel: report.pdf", "Start it with “file:”"),
+        ("File the report with finance", "Start it with “file:”"),
+        ("`pytest tests/all.py`", "Start it with “file:”"),
         ("file:", "names no file"),
         ("command:\n- section: Costs", "names no command"),
         ("file: /tmp/report.pdf", "under /shared or /data"),
         ("file: https://example.com/a.pdf", "under /shared or /data"),
         ("file: /shared/../x.pdf", "'..'"),
-        ("file: /shared/charts/", "`/shared/charts/*`"),
+        ("file: /shared/charts/", "“/shared/charts/*”"),
         ("file: data/out.csv", "/data/out.csv for your files"),
         ("file: report-{date}.pdf", "Nothing fills in {date}"),
         ("file: a.csv, b.csv", "Put each in backticks"),
@@ -113,8 +113,10 @@ def test_an_empty_or_endless_list_is_refused_and_prose_is_pointed_out():
         f"```\n## Must deliver\n{LIST}```",
         "> ## Must deliver\n> - file: a.txt",
         "## What couriers must deliver\n- parcels",
+        "We must deliver " + "*" * 3000 + "this" + "*" * 3000,
         "Find what the courier\nmust deliver:\n- by noon",
     ],
+    ids=lambda value: value[:30],
 )
 def test_other_text_is_no_list(content):
     assert must_deliver.read(content) == must_deliver.Reading()

@@ -2,6 +2,7 @@ from agent_tools.specialist import INTERRUPTED
 from core.board.actions import post_as_person
 from core.deliverables import files
 from core.runs import actions, specialists
+from core.runs.state import change
 
 FAILS = "Block 1 of 1 failed.\n1 failed, 2 passed\n[Exit code 3]"
 
@@ -9,18 +10,18 @@ FAILS = "Block 1 of 1 failed.\n1 failed, 2 passed\n[Exit code 3]"
 def test_one_chance_however_often_a_step_comes_again_and_a_new_one_after_continue(coordinator):
     lead = coordinator("file: out.csv", "section: Risks")
     told = lead.answer("## Risks\nFew.")
-    assert "- file `/shared/out.csv`: There is no such file." in told.text and "Risks" not in told.text
+    assert "- file “/shared/out.csv”: There is no such file." in told.text and "Risks" not in told.text
     assert lead.look() == lead.look() == told
     assert "one chance" in lead.hear()
 
     (lead.shared / "out.csv").write_text("a,b")
     assert lead.answer("Mended.") is None
     assert (lead.run.status, lead.run.coordinator_report) == ("failed", "Mended.")
-    assert "- section `Risks`: The report has no heading" in lead.run.error_message
+    assert "- section “Risks”: The report has no heading" in lead.run.error_message
     assert lead.statuses() == [(1, "failed"), (1, "passed"), (2, "passed"), (2, "failed")]
 
     actions.resume(lead.run.pk)
-    assert "section `Risks`" in lead.hear()
+    assert "section “Risks”" in lead.hear()
     lead.answer("Still none.")
     assert "one chance" in lead.hear()
     lead.answer("## Risks\nFew.")
@@ -46,15 +47,18 @@ def test_commands_go_in_turn_and_are_neither_dispatches_nor_warnings(coordinator
     (lead.shared / "made.txt").write_text("by make")
     assert lead.command_ends("[No output]") is None
     assert (
-        "`pytest`: Exit code 3. Its output ends:\n1 failed, 2 passed"
+        "“pytest”: Exit code 3. Its output ends:\n1 failed, 2 passed"
         in lead.command_ends(FAILS, "failed").text
     )
     lead.hear()
 
-    specialists.dispatch(lead.run.pk, "mend", "generalist", "Mend it.")
+    mender = specialists.dispatch(lead.run.pk, "mend", "generalist", "Mend it.")
+    change(mender, definition=mender.definition | {"packages": ["pytest"], "network": ["example.com"]})
     lead.command_ends("Mended.")
     lead.hear()
     lead.answer()
+    given = lead.run.agent_runs.last().definition
+    assert (given["packages"], given.get("network")) == (["pytest"], None)
     lead.command_ends("[No output]")
     lead.command_ends("3 passed")
     shown = api.get(f"/api/runs/{lead.run.pk}/").json()
