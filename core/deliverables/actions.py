@@ -33,7 +33,7 @@ def take_baseline(run: Run, wanted: Sequence[Deliverable]) -> None:
     db.release()
     before = {path: digest for target in targets for path, digest in files.digests(run, target).items()}
     with leases.held(run.pk):
-        Baseline.objects.get_or_create(run=run, defaults={"digests": before})
+        Baseline.objects.get_or_create(run=run, defaults={"files": before})
 
 
 def carry_on(run: Run, wanted: Sequence[Deliverable], key: str, report: str) -> list[Receipt]:
@@ -59,7 +59,7 @@ def carry_on(run: Run, wanted: Sequence[Deliverable], key: str, report: str) -> 
 def examine_files(run: Run, receipts: Sequence[Receipt]) -> None:
     """Outside the lock."""
     with db.borrowed():
-        before = Baseline.objects.get(run=run).digests
+        before = Baseline.objects.get(run=run).files
     for receipt in receipts:
         finding = files.examine(run, receipt.target, before)
         with db.borrowed(), leases.held(run.pk) as current:

@@ -10,7 +10,7 @@ class Baseline(models.Model):
     """The wanted files that were there before the run did anything."""
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="+")
-    digests = AnyJSON(default=dict, blank=True, help_text="SHA-256 by path, which is percent-encoded.")
+    files = AnyJSON(default=dict, blank=True, help_text="SHA-256 by path, which is percent-encoded.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

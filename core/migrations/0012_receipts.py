@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "digests",
+                    "files",
                     core.lib.fields.AnyJSON(
                         blank=True, default=dict, help_text="SHA-256 by path, which is percent-encoded."
                     ),

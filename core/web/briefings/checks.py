@@ -27,10 +27,15 @@ class Check(NamedTuple):
     tone: str = "bad"
     line: int = 0
     about_model: bool = False
+
+
+class Checks(list[Check]):
+    """The faults, and in `wanted` what a run would have to deliver."""
+
     wanted: Sequence[Deliverable] = ()
 
 
-def checks(user_id: int, content: str, model: str) -> list[Check]:
+def checks(user_id: int, content: str, model: str) -> Checks:
     model = model or model_names.default_model()
     agents = all_agents()
     is_literal = model.lower() == model_names.LITERAL
@@ -40,8 +45,9 @@ def checks(user_id: int, content: str, model: str) -> list[Check]:
     found += islice((_literal if is_literal else _mentioned)(content, agents), MAX_SHOWN)
     found += _missing_files(user_id, content, [each.target for each in listed.items if each.kind == FILE])
     found += [Check(f"Not checked: “{each.text[:80]}”", "warn", each.line) for each in listed.unchecked]
-    read_back = [Check("Checked at the end", "quiet", wanted=listed.items[: must_deliver.MAX_ITEMS])]
-    return found[:MAX_SHOWN] + (read_back if listed.items else [])
+    shown = Checks(found[:MAX_SHOWN])
+    shown.wanted = listed.items[: must_deliver.MAX_ITEMS]
+    return shown
 
 
 def _mentioned(content: str, agents: list[Agent]) -> Iterator[Check]:
