@@ -3,9 +3,9 @@ from core.deliverables.models import Baseline, Receipt
 
 
 class ReceiptAdmin(Record):
-    list_display = ["id", "run", "round", "kind", "target", "status", "checked_at"]
+    list_display = ["id", "run", "round", "kind", "subject", "status", "checked_at"]
     list_filter = ["status", "kind", "created_at"]
-    search_fields = ["=run__id", "target", "detail"]
+    search_fields = ["=run__id", "subject", "detail"]
     ordering = ["-id"]
 
 

@@ -14,7 +14,7 @@ SHOWN = (
     "round",
     "line",
     "kind",
-    "target",
+    "subject",
     "status",
     "detail",
     "files",

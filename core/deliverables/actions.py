@@ -61,7 +61,7 @@ def examine_files(run: Run, receipts: Sequence[Receipt]) -> None:
     with db.borrowed():
         before = Baseline.objects.get(run=run).files
     for receipt in receipts:
-        finding = files.examine(run, receipt.target, before)
+        finding = files.examine(run, receipt.subject, before)
         with db.borrowed(), leases.held(run.pk) as current:
             if current.is_finished:
                 return
@@ -79,11 +79,11 @@ def abandon_round(run: Run) -> None:
 def _begin_round(run: Run, wanted: Sequence[Deliverable], key: str, report: str) -> list[Receipt]:
     number = (run.receipts.aggregate(last=Max("round"))["last"] or 0) + 1
     receipts = Receipt.objects.bulk_create(
-        Receipt(run=run, round=number, position=position, key=key, **each._asdict())
-        for position, each in enumerate(wanted)
+        Receipt(run=run, round=number, position=position, key=key, line=line, kind=kind, subject=target)
+        for position, (line, kind, target) in enumerate(wanted)
     )
     if headings := [each for each in receipts if each.kind == SECTION]:
-        findings = sections.examine(report.removesuffix(literal.NOTE), [each.target for each in headings])
+        findings = sections.examine(report.removesuffix(literal.NOTE), [each.subject for each in headings])
         for receipt, finding in zip(headings, findings, strict=True):
             _record(receipt, finding)
     return receipts
@@ -94,7 +94,7 @@ def _has_run(run: Run, receipt: Receipt) -> bool:
     checker = receipt.checker
     if checker is None or (commands.was_interrupted(checker) and receipt.tries < MAX_TRIES):
         key = f"{receipt.pk}-{receipt.tries}"
-        checker = specialists.send_checker(run, key, commands.task(receipt.target), commands.definition(run))
+        checker = specialists.send_checker(run, key, commands.task(receipt.subject), commands.definition(run))
         change(receipt, checker=checker, tries=receipt.tries + 1)
     if checker.is_finished:
         _record(receipt, commands.finding(checker))
@@ -124,7 +124,7 @@ def _turn_down(run: Run, failed: Sequence[Receipt], report: str) -> None:
 
 
 def _line(receipt: Receipt) -> str:
-    return f"- {receipt.kind} “{receipt.target[:300]}”: {receipt.detail}"
+    return f"- {receipt.kind} “{receipt.subject[:300]}”: {receipt.detail}"
 
 
 def _output(receipt: Receipt, shares: int) -> str:

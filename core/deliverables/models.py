@@ -32,7 +32,7 @@ class Receipt(models.Model):
     key = models.TextField(help_text="The coordinator's answer that the round is for.")
     line = models.PositiveIntegerField(help_text="In the briefing.")
     kind = models.CharField(max_length=10, help_text="`file`, `section` or `command`.")
-    target = AnyText(help_text="The path, heading or command.")
+    subject = AnyText(help_text="The path, heading or command.")
 
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     detail = AnyText(blank=True, help_text="What was found, in words.")
@@ -50,4 +50,4 @@ class Receipt(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "key", "position"], name="checked_once")]
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.target[:80]} in run {self.run_id}"
+        return f"{self.kind} {self.subject[:80]} in run {self.run_id}"

@@ -48,7 +48,7 @@ class Migration(migrations.Migration):
                 ("key", models.TextField(help_text="The coordinator's answer that the round is for.")),
                 ("line", models.PositiveIntegerField(help_text="In the briefing.")),
                 ("kind", models.CharField(help_text="`file`, `section` or `command`.", max_length=10)),
-                ("target", core.lib.fields.AnyText(help_text="The path, heading or command.")),
+                ("subject", core.lib.fields.AnyText(help_text="The path, heading or command.")),
                 (
                     "status",
                     models.CharField(
