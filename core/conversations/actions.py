@@ -118,7 +118,8 @@ def _circumstances(user: User, run: Run, there: Run) -> str:
 
 def _speaker_as_defined(run: Run, agent_name: str) -> AgentRun:
     """An edit of the agent's file, or a new default model, counts from the next answer on."""
-    model, definition = model_for(agent_name), definition_of(find_agent(agent_name)) | {"converses": True}
+    model, definition = model_for(agent_name), definition_of(find_agent(agent_name))
+    definition["converses"] = True
     # It has nobody to talk to but the person, who reads its answer.
     definition["tools"] = [grant for grant in definition["tools"] if grant != "message_board"]
     change(run, model=model)

@@ -8,7 +8,7 @@ from core.deliveries.models import UNSEEN_FAILURE, Channel, Delivery
 
 def channel_of(user: User, kind: str) -> Channel:
     """One that was never saved is off."""
-    return user.channels.filter(kind=kind).first() or Channel(owner=user, kind=kind)
+    return Channel.objects.filter(owner=user, kind=kind).first() or Channel(owner=user, kind=kind)
 
 
 def deliveries_of(user: User) -> QuerySet[Delivery]:

@@ -33,6 +33,8 @@ def look_up(host: str, port: int, deadline: float) -> list[Any]:
     try:
         answer = thread.submit(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
         return answer.result(deadline - time.monotonic())
+    except TimeoutError as error:
+        raise Refused(f"Looking up the host {host} took too long.") from error
     except (OSError, UnicodeError) as error:
         raise Refused(f"The host {host} was not found. Check its spelling.") from error
     finally:

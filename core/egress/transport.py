@@ -54,15 +54,18 @@ def destination(url: httpx.URL) -> tuple[str, int]:
 class Transport(httpx.BaseTransport):
     def __init__(self, trusted: bool, *, seconds: int = 0, wants_body: bool = True) -> None:
         self.trusted, self.wants_body = trusted, wants_body
+        self.first_host = ""
         self.seconds = seconds or settings.FETCH_SECONDS
         self.deadline = time.monotonic() + self.seconds
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host, port = destination(request.url)
         where = host_and_port(host, port)
+        self.first_host = self.first_host or host
+        trusted = self.trusted and host == self.first_host  # and not wherever it redirects to
         try:
             with ExitStack() as stack:
-                line = stack.enter_context(dial(host, port, self.deadline, trusted=self.trusted))
+                line = stack.enter_context(dial(host, port, self.deadline, trusted=trusted))
                 stack.enter_context(self._in_time(line, where))
                 if request.url.scheme == "https":
                     line = stack.enter_context(tls().wrap_socket(line, server_hostname=host))

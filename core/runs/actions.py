@@ -7,12 +7,14 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from core.briefings import must_deliver
 from core.briefings.models import Briefing
 from core.catalog import model_names
 from core.catalog.agents import all_agents
 from core.lib import events
 from core.lib.errors import Refused
 from core.runs.models import COORDINATOR, UNSEEN_FAILURE, AgentRun, JournalEntry, Notice, Run, Wait
+from core.runs.specialists import IS_CHECKER
 from core.runs.state import change, changed, close_attempts, locked, notify, open_waits, specialists_out, wake
 
 MAX_NOTES = 100_000
@@ -25,6 +27,7 @@ FOLLOW_UP = "The person has read your report and has more to say. Your next answ
 def launch(briefing: Briefing) -> Run:
     if not briefing.content.strip():
         raise Refused("The briefing is empty. Write what should be done, then launch it.")
+    must_deliver.required(briefing.content)
     model = model_names.resolve(briefing.coordinator_model or model_names.default_model()).name
     expected = _likely_agents(briefing)
     with transaction.atomic():
@@ -118,7 +121,7 @@ def resume(run_id: int) -> Run:
 
 def _to_start_again(run: Run) -> list[AgentRun]:
     """A failure that the coordinator has worked around stays as it is. `literal` works around nothing."""
-    unfinished = run.agent_runs.exclude(status=AgentRun.Status.COMPLETED)
+    unfinished = run.agent_runs.exclude(status=AgentRun.Status.COMPLETED).exclude(IS_CHECKER)
     replies = JournalEntry.objects.filter(run=run, handle=COORDINATOR, kind="reply")
     last_reply = replies.filter(created_at__lt=run.finished_at).only("created_at").last()
     if last_reply and run.model != model_names.LITERAL:

@@ -96,6 +96,8 @@ def accept(attempt: Attempt, report: Report) -> None:
             raise Ended
         if report.status == "completed" and not report.text.strip():
             report = Report(status="failed", text="The specialist's report was empty.")
+        elif report.status == "completed" and run.kind == Run.Kind.CHAT:  # Only a reset completes one.
+            report = Report(status="failed", text="It left the conversation.")
         finish(run, attempt.agent_run, report.status, report.text)
 
 

@@ -88,10 +88,6 @@ def dismiss_checkers(run: Run) -> None:
     """Under the run's lock."""
     for checker in specialists_out(run).filter(IS_CHECKER):
         finish(run, checker, AgentRun.Status.CANCELLED, "Its result is no longer needed.")
-        # Continue starts a stopped checker again like any specialist, and promises a report from it.
-        for notice in Notice.objects.filter(run=run, handle=COORDINATOR, sender="", handed_over=False):
-            kept = [line for line in notice.text.split("\n") if not line.startswith(f"{checker.handle} ")]
-            change(notice, text="\n".join(kept))
 
 
 def stop(specialist: AgentRun) -> AgentRun:

@@ -34,9 +34,9 @@ def test_a_claim_is_checked_mended_and_checked_again(room, model):
 
 
 def test_a_list_that_is_not_understood_spends_nothing(room, model):
-    run = room.carry_out("Work.\n## Must deliver\n- something nice")
-    assert (run["status"], run["model_calls"], model.requests) == ("failed", 0, [])
-    assert "Line 3: “something nice” cannot be checked" in run["error_message"]
+    briefing = room.brief("Work.\n## Must deliver\n- something nice")
+    refusal = room.api(f"briefings/{briefing}/launch", {}, expect=[400])
+    assert "Line 3: “something nice” cannot be checked" in refusal["detail"]
 
 
 @pytest.mark.long

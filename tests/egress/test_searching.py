@@ -142,3 +142,12 @@ def test_with_nothing_set_up_ddgs_searches(engines):
 def test_a_test_installation_gets_none_of_the_developers_services(tmp_path):
     theirs = ["SEARXNG_URL", "BRAVE_API_KEY", "BRAVE_BASE_URL", "SCRAPINGBEE_API_KEY", "READYROOM_SEARCH"]
     assert "theirs" not in environment.isolated(dict.fromkeys(theirs, "theirs"), tmp_path).values()
+
+
+def test_a_service_is_trusted_and_where_it_redirects_to_is_not(service, settings):
+    settings.SEARCH, settings.PRIVATE_HOSTS = "searxng", []
+    with Site() as elsewhere:
+        target = elsewhere.url.replace("localhost", "127.0.0.1")
+        service.pages = {SEARXNG: answer(status=302, Location=target)}
+        with pytest.raises(Refused, match="not a public one"):
+            searching.search("tides", 5)

@@ -75,6 +75,8 @@ class Command(BaseCommand):
             return STOPPED
         if run.status == Run.Status.FAILED:
             self.say(f"Run {run.pk} failed: {run.error_message}".replace("\n", "\n    "))
+            if run.coordinator_report:  # It failed a check.
+                self.stdout.write(inert(run.coordinator_report))
             return FAILED
         self.say(
             "\n    ".join(

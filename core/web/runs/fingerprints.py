@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.contrib.postgres.aggregates import StringAgg
-from django.db.models import Count, Max, OuterRef, QuerySet, Subquery, TextField
+from django.db.models import Count, Max, OuterRef, QuerySet, Subquery, Sum, TextField
 from django.db.models.functions import Concat
+from django.db.models.lookups import Exact
 
 from core.accounts.models import User
 from core.board.models import Message
 from core.deliverables.models import Receipt
+from core.deliveries.models import OWED, Delivery
 from core.egress.models import Refusal
 from core.llm.models import ModelCall
 from core.runs.models import AgentRun, JournalEntry, Run, Wait
@@ -19,8 +21,9 @@ STATE = Concat("status", "blocked_at", "finished_at", "activity", output_field=T
 def of_runs(ids: list[int]) -> dict[int, Any]:
     counted: list[QuerySet[Any]] = [
         Message.objects.all(),
-        JournalEntry.objects.all(),
-        ModelCall.objects.all(),
+        # A conversation's page shows neither, and they grow for ever.
+        JournalEntry.objects.filter(~Exact(OuterRef("kind"), Run.Kind.CHAT)),
+        ModelCall.objects.filter(~Exact(OuterRef("kind"), Run.Kind.CHAT)),
         Wait.objects.filter(ended_at=None),
         Receipt.objects.exclude(status=Receipt.Status.PENDING),
     ]
@@ -44,6 +47,7 @@ def of_users(ids: list[int]) -> dict[int, Any]:
         _each("run__owner", AgentRun.objects.filter(status__in=under_way), listed),
         _each("run__owner", Wait.objects.filter(ended_at=None), Count("*")),
         _each("run__owner", Message.objects.filter(run__status__in=under_way), Count("*")),
+        _each("channel__owner", Delivery.objects.filter(OWED), Sum("attempts")),
     )
     return {row[0]: row for row in rows}
 
