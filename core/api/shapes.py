@@ -112,6 +112,7 @@ class RunShape(WorkShape):
             *(
                 "id",
                 "kind",
+                "started_by",
                 "briefing",
                 "briefing_version",
                 "title",

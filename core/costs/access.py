@@ -13,6 +13,7 @@ from core.briefings.access import briefings_of
 from core.costs.models import By, DailyTotal
 from core.llm.access import Usage, summed, total
 from core.llm.models import ModelCall
+from core.runs.models import Run
 
 DAY = timedelta(days=1)
 FIGURES = [field.name for field in fields(Usage)]
@@ -42,6 +43,7 @@ def first_open_day(user: User) -> date | None:
 
 def from_calls(user: User, first: date | None, last: date) -> dict[tuple[date, By, str], Usage]:
     calls = ModelCall.objects.filter(run__owner=user, created_at__lt=midnight(last + DAY))
+    calls = calls.exclude(run__kind=Run.Kind.WATCH)
     if first:
         calls = calls.filter(created_at__gte=midnight(first))
     # A specialist's handle is its agent's name and a number.

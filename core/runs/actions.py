@@ -80,7 +80,7 @@ def complete(run: Run, report: str) -> None:
     warnings = [
         f"{each.handle} {'failed' if each.status == each.Status.FAILED else 'did not finish'}: "
         f"{each.error_message[:500]}"
-        for each in run.agent_runs.exclude(status=AgentRun.Status.COMPLETED)
+        for each in run.agent_runs.exclude(status=AgentRun.Status.COMPLETED).exclude(IS_CHECKER)
     ]
     _end(run, Run.Status.COMPLETED, coordinator_report=report, warnings=warnings)
 

@@ -35,7 +35,7 @@ def test_past_days_and_today_add_up_in_every_way(api, owner, other, briefing):
     assert lines(api, by="briefing")[0] == (briefing.title, 2.25, 2.25)
     assert lines(api_client(other)) == [(today, 100, 100)]
     briefing.delete()
-    assert lines(api, by="briefing") == [("Trials and deleted briefings", 2.25, None)]
+    assert lines(api, by="briefing") == [("Conversations, trials and deleted briefings", 2.25, None)]
 
 
 def test_days_follow_the_time_zone_also_after_a_change(api, owner):

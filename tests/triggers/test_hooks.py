@@ -174,7 +174,11 @@ def test_the_secret_is_sealed_rotated_and_turned_off(api, briefing, hook, settin
     assert call(back, id="three").status_code == 401
 
 
-def test_run_again_has_the_payload_as_it_came(api, hook):
+def test_run_again_has_the_payload_as_it_came(api, web, hook):
     first = call(hook, b"[1]").json()["run"]
     (run_folder(first) / "shared" / "trigger" / "payload").write_text("an agent's edit")
     assert given(api.post(f"/api/runs/{first}/again/").json()["id"], "payload") == b"[1]"
+    web.post(f"/runs/{first}/again/")
+    assert [given(run.pk, "payload") for run in Run.objects.exclude(pk=first)] == [b"[1]"] * 2
+    assert api.get(f"/api/runs/{first}/").json()["started_by"] == "webhook"
+    assert "Started by its webhook" in web.get(f"/runs/{first}/").text

@@ -58,7 +58,7 @@ def home(request: SignedIn) -> HttpResponse:
     for specialist in AgentRun.objects.filter(run__in=running.shown).only("run", "handle", "finished_at"):
         teams[specialist.run_id].append(specialist)
     queued = AgentRun.objects.filter(run__owner=user, status=AgentRun.Status.PENDING).exclude(
-        run__kind=Run.Kind.CHAT
+        run__kind__in=[Run.Kind.CHAT, Run.Kind.WATCH]
     )
     troubles = {
         "paused": some(schedules.paused_by_failures(user), FAILURES),

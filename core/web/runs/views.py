@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from core.lib.errors import Refused
 from core.runs import access, actions, trials
 from core.runs.models import Run
+from core.triggers import launching
 from core.web.request import SignedIn
 from core.web.runs.asked import on_run, own_run, typed
 from core.web.runs.board import board_of
@@ -61,7 +62,7 @@ def again(request: SignedIn, run: Run) -> HttpResponse:
     if run.kind == Run.Kind.TRIAL:
         new = trials.try_agent(request.user, run.agent_runs.get().agent_name, run.content, run.model)
     elif run.briefing:
-        new = actions.launch(run.briefing)
+        new = launching.again(run)
     else:
         raise Refused("This run's briefing has been deleted. Copy its text from this page into a new one.")
     return HttpResponseClientRedirect(reverse("run", args=[new.pk]))
