@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 
 from core.runs.models import COORDINATOR, HUMAN, AgentRun
+from core.runs.specialists import is_checker
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False})
 URL = re.compile(r"(?:://|\bwww\.|\bmailto:)\S+", re.IGNORECASE)
@@ -36,6 +37,7 @@ class Audience:
 
 def audience(names: Sequence[str], sender: str, specialists: Sequence[AgentRun]) -> Audience:
     """Turn names into the handles of those who can still hear, and say why of those who cannot."""
+    specialists = [each for each in specialists if not is_checker(each)]
     present = [COORDINATOR, *(each.handle for each in specialists if not each.is_finished)]
     kinds = {each.agent_name for each in specialists}
     found = Audience()

@@ -10,6 +10,7 @@ from agent_tools.shapes import ToolUse
 from core.board.actions import post_as_agent
 from core.board.models import Message
 from core.runs.models import COORDINATOR, HUMAN, Notice, Run, Wait
+from core.runs.specialists import IS_CHECKER
 from core.runs.state import change, settle
 
 SHOWN = 30
@@ -63,5 +64,7 @@ def _sleep(run: Run, handle: str, key: str, seconds: int, question: Message | No
 
 def _participants(run: Run, handle: str) -> str:
     rows = [(HUMAN, "the person who launched the run"), (COORDINATOR, "leads the run")]
-    rows += [(each.handle, f"{each.status}: {each.task[:100]!r}") for each in run.agent_runs.all()]
+    rows += [
+        (each.handle, f"{each.status}: {each.task[:100]!r}") for each in run.agent_runs.exclude(IS_CHECKER)
+    ]
     return "\n".join(f"@{name}{' (you)' if name == handle else ''}: {about}" for name, about in rows)

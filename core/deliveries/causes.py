@@ -8,9 +8,11 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from core.board.models import Message
+from core.briefings.models import Briefing
 from core.deliveries.models import Channel, Delivery, Event
 from core.deliveries.news import MAX_TEXT, Facts
 from core.deliveries.outbox import owe
+from core.runs.actions import held_back
 from core.runs.models import Run
 from core.schedules.models import Slot
 
@@ -57,3 +59,9 @@ def _not_launched(instance: Slot, **_: Any) -> None:
         briefing = instance.briefing
         channels = listening().filter(owner=briefing.owner_id)
         owe(channels, Event.NOT_LAUNCHED, instance.pk, briefing.title, Facts(briefing.pk, instance.detail))
+
+
+@receiver(held_back)
+def _held_back(briefing: Briefing, key: str, why: str, **_: Any) -> None:
+    channels = listening().filter(owner=briefing.owner_id)
+    owe(channels, Event.HELD_BACK, f"{briefing.pk} {key}", briefing.title, Facts(briefing.pk, why))

@@ -38,6 +38,7 @@ class Event(models.TextChoices):
     FAILED = "run.failed", "Failed"
     OVERDUE = "run.overdue", "Running long"
     NOT_LAUNCHED = "schedule.failed", "Could not start"
+    HELD_BACK = "trigger.failed", "Could not start"
     LATE = "schedule.overdue", "Not started"
     PAUSED = "schedule.paused", "Schedule paused"
     TEST = "test", "Test"
@@ -48,6 +49,7 @@ TOPICS: dict[str, str] = {
     Event.ASKED: Topic.QUESTION,
     Event.FAILED: Topic.FAILURE,
     Event.NOT_LAUNCHED: Topic.FAILURE,
+    Event.HELD_BACK: Topic.FAILURE,
     Event.OVERDUE: Topic.OVERDUE,
     Event.LATE: Topic.OVERDUE,
     Event.PAUSED: Topic.PAUSED,

@@ -87,6 +87,7 @@ class Migration(migrations.Migration):
                             ("run.failed", "Failed"),
                             ("run.overdue", "Running long"),
                             ("schedule.failed", "Could not start"),
+                            ("trigger.failed", "Could not start"),
                             ("schedule.overdue", "Not started"),
                             ("schedule.paused", "Schedule paused"),
                             ("test", "Test"),

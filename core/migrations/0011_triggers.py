@@ -103,6 +103,12 @@ class Migration(migrations.Migration):
                 ("baseline", core.lib.fields.AnyText(blank=True)),
                 ("baseline_at", models.DateTimeField(blank=True, null=True)),
                 (
+                    "earlier",
+                    core.lib.fields.AnyText(
+                        blank=True, help_text="The baseline before its last run, in case that fails."
+                    ),
+                ),
+                (
                     "echoed",
                     models.BooleanField(
                         default=False,

@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 
 from core.accounts.models import User
 from core.runs.models import AgentRun, JournalEntry, Run
+from core.runs.specialists import IS_CHECKER
 
 
 def runs_of(user: User) -> QuerySet[Run]:
@@ -16,7 +17,8 @@ def listed_runs(user: User) -> QuerySet[Run]:
 
 
 def agent_runs_of(user: User) -> QuerySet[AgentRun]:
-    return AgentRun.objects.filter(run__owner=user).exclude(run__kind=Run.Kind.WATCH).defer("definition")
+    team = AgentRun.objects.filter(run__owner=user).exclude(IS_CHECKER)
+    return team.exclude(run__kind=Run.Kind.WATCH).defer("definition")
 
 
 def transcripts(run_id: int) -> QuerySet[JournalEntry]:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from core.briefings import must_deliver
@@ -22,6 +23,10 @@ FALLBACK_AGENT = "generalist"
 CONTINUED = "The run was interrupted, and the person has continued it. Go on from where you were."
 UNANSWERED = "Your question was not answered before that. Ask again if you still need to know."
 FOLLOW_UP = "The person has read your report and has more to say. Your next answer is the new final report."
+
+# A trigger made no run, and no slot has failed to say so. Sent in its transaction with `briefing`, `why`
+# and a `key`, which is the same for all that need be told only once.
+held_back = Signal()
 
 
 def launch(briefing: Briefing) -> Run:
@@ -50,7 +55,7 @@ def _likely_agents(briefing: Briefing) -> list[str]:
     """A guess, one name for each sandbox. A wrong one costs a short-lived idle sandbox."""
     last = briefing.runs.filter(status=Run.Status.COMPLETED, content=briefing.content).only("id").first()
     if last:
-        names = list(last.agent_runs.values_list("agent_name", flat=True))
+        names = list(last.agent_runs.exclude(IS_CHECKER).values_list("agent_name", flat=True))
     else:
         known = {agent.name for agent in all_agents()}
         named = re.findall(r"(?<!\w)@([\w-]+)", briefing.content.lower())

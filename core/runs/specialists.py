@@ -67,7 +67,8 @@ def dispatch(run_id: int, key: str, agent_name: str, task: str, *, awaited: bool
 
 
 def is_checker(specialist: AgentRun) -> bool:
-    return specialist.key.startswith(CHECKER_KEY)
+    # The name first, since callers may not have loaded the key.
+    return specialist.agent_name == CHECKER and specialist.key.startswith(CHECKER_KEY)
 
 
 def send_checker(run: Run, key: str, task: str, definition: dict[str, Any]) -> AgentRun:

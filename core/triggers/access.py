@@ -17,7 +17,7 @@ def calls_of(user: User, briefing_id: int) -> QuerySet[HookCall]:
 
 
 def watches_of(user: User) -> QuerySet[Watch]:
-    return Watch.objects.filter(briefing__owner=user).defer("baseline")
+    return Watch.objects.filter(briefing__owner=user).defer("baseline", "earlier")
 
 
 def checks_of(user: User, briefing_id: int) -> QuerySet[WatchCheck]:

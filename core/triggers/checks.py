@@ -2,6 +2,7 @@
 
 The looking holds no lock and no connection. The baseline moves in the transaction that launches the
 run, so a change that was not acted on, for whatever reason, is found again by the next check.
+So is one whose run failed: until a run succeeds, checks compare with the baseline before it.
 """
 
 import logging
@@ -17,7 +18,8 @@ from core.egress.fetching import fetch
 from core.lib import db, events
 from core.lib.errors import Refused
 from core.llm.models import ModelCall
-from core.runs.models import Run
+from core.runs.actions import held_back
+from core.runs.models import AgentRun, Run
 from core.runs.state import change
 from core.schedules import firing
 from core.schedules.models import Slot
@@ -65,7 +67,9 @@ def carry_out(check_id: int) -> None:
     if check is None:
         return
     watch, found = check.watch, Sight("")
-    difference, failure = None, ""
+    difference, failure, is_retry = None, "", _last_run_failed(watch)
+    if is_retry:
+        watch.baseline = watch.earlier
     try:
         if check.tries > MAX_TRIES:
             raise Refused(CUT_SHORT)
@@ -84,7 +88,15 @@ def carry_out(check_id: int) -> None:
     except Exception as error:
         log.exception("The watch of briefing %s broke.", watch.briefing_id)
         failure = f"Readyroom itself failed: {error!r:.500}. The worker's log has the details."
-    _conclude(check, found, difference, failure)
+    _conclude(check, found, difference, failure, is_retry=is_retry)
+
+
+def _last_run_failed(watch: Watch) -> bool:
+    """And neither Continue nor Run again has made up for it. A follow-up that fails undoes nothing."""
+    if watch.last_run_id is None:
+        return False
+    tried = watch.briefing.runs.filter(started_by=Run.Starter.WATCH, pk__gte=watch.last_run_id)
+    return not tried.exclude(status=Run.Status.FAILED, earlier_reports=[]).exists()
 
 
 def _look(watch: Watch, errand: Run | None) -> Sight:
@@ -95,18 +107,21 @@ def _look(watch: Watch, errand: Run | None) -> Sight:
 
 
 @transaction.atomic
-def _conclude(check: WatchCheck, found: Sight, difference: Difference | None, failure: str) -> None:
+def _conclude(
+    check: WatchCheck, found: Sight, difference: Difference | None, failure: str, *, is_retry: bool
+) -> None:
     watch = check.watch
     locked = Briefing.objects.select_for_update(of=["self"], no_key=True).select_related("owner")
     briefing = locked.filter(pk=watch.briefing_id).first()
-    # If another check has moved the baseline meanwhile, this one stays owed and looks again.
+    # If another check or the last run has changed what to compare with, this one stays owed and looks again.
     current = watch.checks.filter(pk=check.pk, outcome=Outcome.CHECKING, watch__baseline_at=watch.baseline_at)
-    if not (briefing and current.exists()):
+    if not (briefing and current.exists()) or is_retry != _last_run_failed(watch):
         return
     if failure:
         check.outcome, check.detail = Outcome.FAILED, failure
     elif difference:
         check.outcome, check.detail = Outcome.CHANGED, difference.summary
+        check.detail += f" Run {watch.last_run_id} failed, so its change still counts." * is_retry
     elif watch.baseline_at:
         check.outcome = Outcome.UNCHANGED
     else:
@@ -115,29 +130,41 @@ def _conclude(check: WatchCheck, found: Sight, difference: Difference | None, fa
     if check.by_hand:
         check.seen, check.changes = _start_of(found.text), _start_of(difference.text if difference else "")
     if slot := briefing.slots.filter(pk=check.slot_id or 0).first():
-        _end_slot(check, slot, found, difference)
+        _end_slot(check, slot, found, difference, is_echo=not is_retry and _is_echo(watch, found))
     check.save()
     watch.checks.filter(pk__in=watch.checks.exclude(outcome=Outcome.CHECKING).values("pk")[KEPT:]).delete()
     ModelCall.objects.filter(run=check.errand_id or 0).delete()  # `literal`'s, which Costs would count.
     events.announce(events.user_topic(briefing.owner_id))
 
 
-def _end_slot(check: WatchCheck, slot: Slot, found: Sight, difference: Difference | None) -> None:
+def _is_echo(watch: Watch, found: Sight) -> bool:
+    """Whether the last run may itself have made all the changes to a folder."""
+    if found.touched_at is None:
+        return False
+    return AgentRun.objects.filter(
+        run=watch.last_run_id or 0,
+        run__finished_at__gte=found.touched_at,
+        definition__volumes__contains=[{"scope": "user", "mode": "rw"}],
+    ).exists()
+
+
+def _end_slot(
+    check: WatchCheck, slot: Slot, found: Sight, difference: Difference | None, *, is_echo: bool
+) -> None:
     watch = check.watch
-    last_end = Run.objects.filter(pk=watch.last_run_id or 0).values_list("finished_at", flat=True).first()
     # Nothing tells a run's writes from a person's at the same time. So they earn one more run, and no more.
-    is_echo = bool(found.touched_at and last_end and found.touched_at <= last_end)
     if difference and is_echo and difference.only_removals:
         check.outcome, check.detail = Outcome.UNCHANGED, OWN_REMOVALS
         _move_baseline(watch, found)
     elif difference and is_echo and watch.echoed:
         check.outcome, check.detail = Outcome.UNCHANGED, f"{difference.summary} {OWN_WRITES}"
+        held_back.send(Watch, briefing=slot.briefing, key=f"after {watch.last_run_id}", why=check.detail)
     elif difference:
         files = {"changes": f"{difference.text}\n".encode(), "now": f"{found.text}\n".encode()}
         firing.start_checked(slot, lambda briefing: launching.launch(briefing, Run.Starter.WATCH, files))
         if slot.run:
             check.run = slot.run
-            _move_baseline(watch, found, last_run=slot.run, echoed=is_echo)
+            _move_baseline(watch, found, earlier=watch.baseline, last_run=slot.run, echoed=is_echo)
         else:
             check.detail += f" No run yet, so the change is kept for the next check. {slot.detail}"
         return

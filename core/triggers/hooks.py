@@ -15,6 +15,7 @@ from django.utils import timezone
 from core.briefings.models import Briefing
 from core.lib import events
 from core.lib.errors import Refused
+from core.runs.actions import held_back
 from core.runs.models import Run
 from core.triggers import launching, signatures
 from core.triggers.access import secret_of
@@ -68,10 +69,19 @@ def receive(slug: str, headers: Mapping[str, str], body: bytes) -> Answer:
         events.announce(events.user_topic(briefing.owner_id))
         answer = _unfit(briefing, signed) or _repeated(call) or _take(briefing, call, headers, body)
         if answer.status >= 400:
-            _record(call, REFUSED, answer.detail)
-            old = hook.calls.filter(outcome=REFUSED).values("pk")[KEPT_REFUSALS:]
-            HookCall.objects.filter(pk__in=old).delete()
+            _refuse(briefing, call, answer)
     return answer
+
+
+def _refuse(briefing: Briefing, call: HookCall, answer: Answer) -> None:
+    """Many senders never try again and tell nobody, so the owner hears of it, unless they stopped it."""
+    _record(call, REFUSED, answer.detail)
+    HookCall.objects.filter(
+        pk__in=call.hook.calls.filter(outcome=REFUSED).values("pk")[KEPT_REFUSALS:]
+    ).delete()
+    if briefing.is_active and not briefing.is_archived:
+        why = f"A call to its webhook was refused. {answer.detail}\nIts Triggers page lists any further ones."
+        held_back.send(Hook, briefing=briefing, key=f"call {call.created_at:%F %H}", why=why)
 
 
 def _unfit(briefing: Briefing, signed: signatures.Signed) -> Answer | None:

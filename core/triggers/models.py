@@ -84,6 +84,7 @@ class Watch(models.Model):
 
     baseline = AnyText(blank=True)
     baseline_at = models.DateTimeField(null=True, blank=True)
+    earlier = AnyText(blank=True, help_text="The baseline before its last run, in case that fails.")
     last_run = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
     echoed = models.BooleanField(
         default=False, help_text="Its last run was for changes made while the run before it worked."

@@ -1,4 +1,6 @@
+from agent_tools.shapes import ToolUse
 from agent_tools.specialist import INTERRUPTED
+from core.board import tools
 from core.board.actions import post_as_person
 from core.deliverables import files
 from core.runs import actions, specialists
@@ -65,6 +67,20 @@ def test_commands_go_in_turn_and_are_neither_dispatches_nor_warnings(coordinator
     assert (shown["status"], shown["warnings"]) == ("completed", [])
     assert [each["handle"] for each in shown["agent_runs"]] == ["generalist-1"]
     assert [each["exit_code"] for each in shown["receipts"]] == [None, 0, 3, None, 0, 0]
+
+
+def test_a_command_is_nobody_of_the_team(coordinator, owner, api):
+    lead = coordinator("command: make")
+    lead.answer()
+    assert api.get("/api/agent-runs/").json()["count"] == 0
+    assert "check" not in tools.use(
+        lead.run, "coordinator", ToolUse(key="k", name="list_participants", args={})
+    )
+    assert post_as_person(lead.run.pk, owner, "@all Hurry.").recipients == ["coordinator"]
+    lead.hear()
+    lead.answer()
+    lead.command_ends("ok")
+    assert lead.run.status == "completed" and actions.launch(lead.run.briefing).expected == []
 
 
 def test_a_command_whose_sandbox_died_runs_again_but_not_for_ever(coordinator):

@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.briefings.actions import adjust
+from core.deliveries.actions import save_channel
+from core.deliveries.models import Delivery
 from core.files.runs import run_folder
 from core.lib import db
 from core.runs.models import Notice, Run
@@ -137,6 +139,18 @@ def test_a_refused_call_can_come_again(briefing, hook, values, word):
     assert not Run.objects.exists()
     adjust(briefing, is_active=True, is_archived=False, coordinator_model="")
     assert call(hook).status_code == 202
+
+
+def test_the_owner_hears_of_refused_calls_once_an_hour(clock, briefing, owner, hook):
+    save_channel(owner, "webhook", is_on=True, target="https://example.com/")
+    adjust(briefing, is_active=False)
+    assert call(hook).status_code == 409 and not Delivery.objects.exists()
+    adjust(briefing, is_active=True, content="")
+    for count in (1, 2):
+        assert [call(hook).status_code for _ in range(2)] == [409, 409]
+        assert Delivery.objects.filter(event="trigger.failed").count() == count
+        clock.shift(3600)
+    assert "The briefing is empty" in Delivery.objects.first().facts["detail"]
 
 
 def test_limits_and_a_deactivated_owner(api, briefing, owner, hook, monkeypatch):

@@ -7,12 +7,15 @@ from django.db.models import F
 from django.utils import timezone
 
 from core.briefings.actions import adjust
+from core.deliveries.actions import save_channel
+from core.deliveries.models import Delivery
 from core.files.access import user_folder
 from core.files.runs import run_folder
 from core.lib import db
 from core.llm.models import ModelCall
-from core.runs.actions import launch
+from core.runs.actions import cancel, fail, follow_up, launch, resume
 from core.runs.models import Run
+from core.runs.specialists import dispatch
 from core.schedules import firing
 from core.schedules.models import Schedule, Slot
 from core.triggers import actions, checks, commands, launching
@@ -109,6 +112,49 @@ def test_a_change_waits_until_a_run_has_it(clock, news, show, hindrance, monkeyp
     assert b"+Apples 4" in given(Run.objects.get(started_by="watch").pk, "changes")
 
 
+def test_a_run_that_fails_does_not_use_up_its_change(news, inbox):
+    turn(news)
+    (inbox / "first").touch()
+    fail(turn(news).run_id, "The provider is down.")
+    run = turn(news).run
+    assert given(run.pk, "changes") == b"added\t/data/inbox/first\n"
+    fail(run.pk, "The provider is down.")
+    (inbox / "second").touch()
+    run = turn(news).run
+    assert given(run.pk, "changes") == b"added\t/data/inbox/first\nadded\t/data/inbox/second\n"
+    fail(run.pk, "The provider is down.")
+    fire(news)
+    assert "provider is down" in Schedule.objects.get(next_at=None).paused_why
+
+
+@pytest.mark.parametrize("way", ["continue", "again", "stop"])
+def test_a_change_that_a_person_has_seen_to_is_not_run_twice(news, show, way, monkeypatch):
+    def see_to_it(*args):
+        monkeypatch.setattr(checks, "_look", real)
+        taken_up = launching.again(run) if way == "again" else resume(run.pk)
+        cancel(run.pk) if way == "stop" else complete(taken_up, "Done.")
+        return real(*args)
+
+    turn(news)
+    show("Apples 4")
+    run, real = turn(news).run, checks._look
+    fail(run.pk, "The provider is down.")
+    monkeypatch.setattr(checks, "_look", see_to_it)  # even in the middle of a check
+    turn(news)
+    look()
+    assert news.slots.first().outcome == "unchanged"
+
+
+def test_a_follow_up_that_fails_brings_no_change_back(news, show):
+    turn(news)
+    show("Apples 4")
+    complete(turn(news).run, "Dearer.")
+    run = Run.objects.get()
+    follow_up(run)
+    fail(run.pk, "The provider is down.")
+    assert turn(news).outcome == "unchanged"
+
+
 def test_three_failed_checks_running_pause_the_schedule(web, site, news, show):
     for is_up in (False, False, True, False, False, False):
         assert next_of(news)
@@ -199,21 +245,36 @@ def finish_long_ago(run):
     Run.objects.filter(pk=run.pk).update(finished_at=F("finished_at") - timedelta(seconds=5))
 
 
-def test_a_run_that_writes_to_its_folder_comes_to_rest_and_nothing_is_lost(news, inbox):
+def test_a_run_that_writes_to_its_folder_comes_to_rest_and_nothing_is_lost(owner, news, inbox):
+    save_channel(owner, "webhook", is_on=True, target="https://example.com/", topics=["failure"])
     turn(news)
     (inbox / "order").touch()
     for made in ("first", "second"):
         run = turn(news).run
+        dispatch(run.pk, "work", "generalist", "Write it.")
         (inbox / made).touch()
         complete(run, "Done.")
     assert [turn(news).outcome for _ in range(2)] == ["unchanged"] * 2
+    assert "1 file added" in Delivery.objects.get(event="trigger.failed").facts["detail"]
     finish_long_ago(run)
     (inbox / "later").touch()
     run = turn(news).run
     assert given(run.pk, "changes") == b"added\t/data/inbox/later\nadded\t/data/inbox/second\n"
+    dispatch(run.pk, "work", "generalist", "File it.")
     (inbox / "later").unlink()
     complete(run, "Filed away.")
     assert turn(news).outcome == "unchanged"
+
+
+def test_what_comes_during_a_run_that_cannot_write_is_never_held_back(news, inbox):
+    turn(news)
+    (inbox / "0").touch()
+    for number in range(3):
+        run = turn(news).run
+        assert given(run.pk, "changes") == f"added\t/data/inbox/{number}\n".encode()
+        dispatch(run.pk, "work", "analyst", "Read it.")
+        (inbox / str(number + 1)).touch()
+        complete(run, "Done.")
 
 
 def test_a_commands_run_is_never_seen_and_is_cleared_away(clock, api, news):
