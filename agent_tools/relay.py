@@ -26,8 +26,10 @@ class Relay(BaseChatModel):
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
         # The same place in the same conversation gives the same key, and so the recorded reply.
-        place = f"{len(messages)}:{messages[-1].id or messages[-1].text}"
+        # A request for a summary has no tools, and its message a new id each time.
+        tools, last = kwargs.get("tools", []), messages[-1]
+        place = f"{len(messages)}:{last.id if tools and last.id else last.text}"
         key = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:20]
-        reply = LINK.get().ask(key, messages, kwargs.get("tools", []))
+        reply = LINK.get().ask(key, messages, tools)
         reply.id = key
         return ChatResult(generations=[ChatGeneration(message=reply)])
