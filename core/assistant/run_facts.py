@@ -10,6 +10,7 @@ from core.board.access import open_questions
 from core.llm.access import Usage, total, usage_by_handle
 from core.runs.access import transcripts
 from core.runs.models import Run
+from core.runs.specialists import IS_CHECKER
 
 MESSAGES, TOOL_ERRORS = 10, 5
 
@@ -57,7 +58,7 @@ def _specialists(run: Run) -> Iterator[str]:
     usage = usage_by_handle([run.pk])[run.pk]
     if run.kind != Run.Kind.GUEST:
         yield f"In all: {spent(total(usage.values()))}."
-    for each in run.agent_runs.defer("definition", "report"):
+    for each in run.agent_runs.exclude(IS_CHECKER).defer("definition", "report"):
         name = link(each.handle, f"/runs/{run.pk}/#agent-{each.handle}")
         why = each.error_message or each.activity
         line = f"- {name}: {each.status}; {spent(usage[each.handle])}; task: {_cut(each.task, 300)}"

@@ -7,6 +7,7 @@ from core.board.access import messages_in
 from core.lib import db, events
 from core.management.terminal import inert, page_of
 from core.runs.models import AgentRun, Run
+from core.runs.specialists import IS_CHECKER
 
 # Only for an event that was lost, or a database that is away.
 LOOK_AGAIN_SECONDS = 5
@@ -46,7 +47,7 @@ class Follower:
         """What has happened since the last call."""
         if self._is_new("", "", run.activity) and run.activity:
             yield f"coordinator: {run.activity}"
-        specialists = list(run.agent_runs.defer("definition", "report"))
+        specialists = list(run.agent_runs.exclude(IS_CHECKER).defer("definition", "report"))
         for each in specialists:
             if each.handle not in self._states:
                 self._states[each.handle] = (AgentRun.Status.PENDING, "")

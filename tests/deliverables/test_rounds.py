@@ -83,6 +83,14 @@ def test_a_command_is_nobody_of_the_team(coordinator, owner, api):
     assert lead.run.status == "completed" and actions.launch(lead.run.briefing).expected == []
 
 
+def test_home_counts_no_command_as_a_specialist(coordinator, web):
+    lead = coordinator("command: make")
+    lead.answer()
+    change(lead.run, activity="")
+    home = web.get("/").context
+    assert (home["under_way"], home["queued_specialists"].count) == ([(lead.run, "")], 0)
+
+
 def test_a_command_whose_sandbox_died_runs_again_but_not_for_ever(coordinator):
     lead = coordinator("command: pytest")
     lead.answer()

@@ -20,6 +20,7 @@ from core.costs.periods import USUAL_DAYS, last_days
 from core.deliveries.access import unseen_failures
 from core.runs import actions
 from core.runs.models import UNSEEN_FAILURE, AgentRun, Run
+from core.runs.specialists import IS_CHECKER
 from core.schedules import access as schedules
 from core.web.errors import problem
 from core.web.overview.chart import chart
@@ -55,9 +56,10 @@ def home(request: SignedIn) -> HttpResponse:
     running = some(runs.filter(status__in=[Run.Status.RUNNING, Run.Status.WAITING]), RUNS)
     results = runs.filter(status=Run.Status.COMPLETED).order_by("-finished_at")[:RESULTS]
     teams = defaultdict(list)
-    for specialist in AgentRun.objects.filter(run__in=running.shown).only("run", "handle", "finished_at"):
+    specialists = AgentRun.objects.exclude(IS_CHECKER)
+    for specialist in specialists.filter(run__in=running.shown).only("run", "handle", "finished_at"):
         teams[specialist.run_id].append(specialist)
-    queued = AgentRun.objects.filter(run__owner=user, status=AgentRun.Status.PENDING).exclude(
+    queued = specialists.filter(run__owner=user, status=AgentRun.Status.PENDING).exclude(
         run__kind__in=[Run.Kind.CHAT, Run.Kind.WATCH]
     )
     troubles = {

@@ -17,6 +17,7 @@ from core.briefings.access import briefings_of
 from core.briefings.models import MAX_TITLE
 from core.runs.access import listed_runs
 from core.runs.models import AgentRun, Run
+from core.runs.specialists import IS_CHECKER
 from core.web.diffs import diff
 from core.web.overview.rows import light_runs, with_usage
 from core.web.request import SignedIn
@@ -74,7 +75,8 @@ def compare(request: SignedIn) -> HttpResponse:
     except (forms.ValidationError, ValueError):
         messages.info(request, "Tick two runs to compare them.")
         return redirect("runs")
-    team = Prefetch("agent_runs", AgentRun.objects.only("run", "handle", "status", "blocked_at"), "team")
+    specialists = AgentRun.objects.exclude(IS_CHECKER).only("run", "handle", "status", "blocked_at")
+    team = Prefetch("agent_runs", specialists, "team")
     runs = [
         get_object_or_404(listed_runs(request.user).prefetch_related(team), pk=pk) for pk in (older, newer)
     ]
