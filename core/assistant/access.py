@@ -3,12 +3,14 @@ from django.db.models import QuerySet
 from core.accounts.models import User
 from core.assistant.models import Proposal
 
+LATEST = 200
+
 
 def proposals_of(user: User) -> QuerySet[Proposal]:
     return Proposal.objects.filter(run__owner=user)
 
 
-def open_on(board_id: int) -> list[int]:
-    """Of a run from `runs.access`: the numbers of the messages whose proposal is undecided."""
-    undecided = Proposal.objects.filter(message__run_id=board_id, state=Proposal.State.OPEN)
-    return list(undecided.values_list("message__number", flat=True))
+def states_on(board_id: int) -> dict[int, str]:
+    """Of a run from `runs.access`: how its latest proposals stand, by their messages' numbers."""
+    latest = Proposal.objects.filter(message__run_id=board_id)[:LATEST]
+    return dict(latest.values_list("message__number", "state"))

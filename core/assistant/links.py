@@ -6,9 +6,12 @@ from core.briefings.models import Briefing
 from core.runs.models import Run
 
 
+def plain(label: str) -> str:
+    return re.sub(r"([\\\[\]`*_<>&~|])", r"\\\1", label)
+
+
 def link(label: str, path: str) -> str:
-    plain = re.sub(r"([\\\[\]`*_<>&~|])", r"\\\1", label)
-    return f"[{plain}]({path})"
+    return f"[{plain(label)}]({path})"
 
 
 def briefing_link(briefing: Briefing) -> str:

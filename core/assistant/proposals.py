@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agent_tools.propose_briefing import ProposeBriefing
 from core.accounts.models import User
-from core.assistant.links import briefing_link, run_link
+from core.assistant.links import briefing_link, plain, run_link
 from core.assistant.models import Proposal
 from core.board.actions import record
 from core.board.models import PLATFORM, Message
@@ -103,7 +103,7 @@ def decide(proposal: Proposal, *, confirmed: bool) -> Proposal:
             return proposal
         if proposal.state != Proposal.State.OPEN:
             raise Refused(f"This proposal was already {proposal.state}.")
-        outcome = _carry_out(proposal, run.owner) if confirmed else "You declined the proposal."
+        outcome = _carry_out(proposal, run.owner) if confirmed else f"You declined “{plain(proposal.title)}”."
         change(proposal, state=state)
         turns.tell(
             run,

@@ -1,5 +1,6 @@
 """The person's side of a conversation."""
 
+import hashlib
 import uuid
 from contextlib import suppress
 
@@ -18,6 +19,8 @@ from core.conversations import turns
 from core.conversations.access import conversations_of, open_turns, speaker
 from core.conversations.models import ASSISTANT, Conversation, Turn
 from core.lib.errors import Refused
+from core.memory.access import memories_in
+from core.memory.models import Scope
 from core.runs import specialists
 from core.runs.models import HUMAN, AgentRun, Run
 from core.runs.state import change, close_attempts, locked, settle, specialists_out
@@ -117,9 +120,14 @@ def _circumstances(user: User, run: Run, there: Run) -> str:
 
 
 def _speaker_as_defined(run: Run, agent_name: str) -> AgentRun:
-    """An edit of the agent's file, or a new default model, counts from the next answer on."""
+    """An edit of the agent's file or memories, or a new default model, counts from the next answer on."""
     model, definition = model_for(agent_name), definition_of(find_agent(agent_name))
     definition["converses"] = True
+    if "memory" in definition["tools"]:  # Its notes are in its prompt, which is made when its sandbox starts.
+        notes = (
+            memories_in(Scope(run.owner_id, agent_name, None)).order_by("pk").values_list("pk", "updated_at")
+        )
+        definition["notes"] = hashlib.sha256(repr(list(notes)).encode()).hexdigest()
     # It has nobody to talk to but the person, who reads its answer.
     definition["tools"] = [grant for grant in definition["tools"] if grant != "message_board"]
     change(run, model=model)

@@ -94,18 +94,19 @@ def conclude(run_id: int) -> None:
 def explain_silence(run: Run) -> None:
     """Tell those who wait for an agent that has ended why no answer comes."""
     specialist, turns = speaker(run.pk), list(open_turns(run.pk))
-    if not turns or (specialist and not specialist.is_finished):
+    if not (turns and specialist and specialist.is_finished):
         return
-    name = run.conversation.agent_name
-    if specialist is None:  # Its sandbox reported as if a task were done.
-        _close(run, turns, PLATFORM, f"{name} left without answering, and its history with it. {TRY_AGAIN}")
-        return
+    name = specialist.agent_name
     was_stopped = specialist.status == AgentRun.Status.CANCELLED
     if turns[0].heard:
         # The request stays in its history, right before the next one.
         tell(run, GIVEN_UP.format(why="The person stopped you." if was_stopped else "You broke down."))
     if was_stopped:
-        _close(run, turns, PLATFORM, f"You stopped {name}.")
+        if draft := Conversation.objects.values_list("draft", flat=True).get(pk=run.pk).strip():
+            with locked(turns[0].board_id) as board:
+                record(board, Message(key=f"draft-{turns[0].pk}", sender=name, text=f"{draft} …"))
+        unread = "" if turns[-1].heard else " It had not read your last message, and will not."
+        _close(run, turns, PLATFORM, f"You stopped {name}.{unread}")
         return
     # A message that it had not come to gets a try of its own.
     tried = [turn for turn in turns if turn.heard] or turns

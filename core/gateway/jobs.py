@@ -55,6 +55,13 @@ def likely_setup(spare: Attempt) -> Setup | None:
         return None
 
 
+def _reach(definition: dict[str, Any]) -> str:
+    if hosts := ", ".join(definition.get("network", ())):
+        return f"whose shell reaches only these hosts: {hosts}"
+    has_web = not {"web_search", "web_scrape", "career_scrape"}.isdisjoint(definition["tools"])
+    return "that reaches the web only through your tools" if has_web else "with no network"
+
+
 def job(specialist: AgentRun) -> Job:
     definition = specialist.definition
     volumes = "".join(
@@ -62,14 +69,13 @@ def job(specialist: AgentRun) -> Job:
         for volume in definition["volumes"]
     )
     today = f"{specialist.created_at:%A %Y-%m-%d}"
-    hosts = ", ".join(definition.get("network", ()))
     converses = definition.get("converses", False)
     prompt = (
         (CONVERSATION if converses else PROMPT)
         .format(
             prompt=definition["prompt"],
             handle=specialist.agent_name if converses else specialist.handle,
-            network=f"whose shell reaches only these hosts: {hosts}" if hosts else "with no network",
+            network=_reach(definition),
             today=today,
             volumes=volumes,
         )

@@ -1,6 +1,7 @@
 """Markdown from users and agents, as HTML that can run nothing and fetch nothing."""
 
 from typing import Any
+from urllib.parse import quote, unquote
 
 import nh3
 from django.utils.html import escape, format_html
@@ -11,7 +12,10 @@ from markdown_it import MarkdownIt
 MAX_FORMATTED = 200_000
 
 # `breaks` keeps the lines of plain command output apart.
-PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True, "linkify": True})
+PARSER.enable(["table", "strikethrough", "linkify"])
+assert PARSER.linkify
+PARSER.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # `report.md` is no address
 CLEANER = nh3.Cleaner(
     tags={
         *("p", "br", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "code", "a"),
@@ -27,7 +31,23 @@ CLEANER = nh3.Cleaner(
 
 def _image_as_link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     image = tokens[index]
-    return f'<a href="{escape(image.attrs["src"])}">Image: {escape(image.content or image.attrs["src"])}</a>'
+    target = escape(_page_of(image.attrs["src"], env["run_id"]))
+    return f'<a href="{target}">Image: {escape(image.content or image.attrs["src"])}</a>'
+
+
+def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    tokens[index].attrs["href"] = _page_of(tokens[index].attrs["href"], env["run_id"])
+    return renderer.renderToken(tokens, index, options, env)
+
+
+def _page_of(target: str, run_id: int | None) -> str:
+    """Agents link to a file by its path in their sandbox. These are the bundled agents' mounts."""
+    match unquote(target).removeprefix("sandbox:").split("/", 2):
+        case ["", "data", path]:
+            return f"/files/?path={quote(path)}"
+        case ["", "shared", path] if run_id:
+            return f"/runs/{run_id}/files/?path=shared/{quote(path)}"
+    return target
 
 
 def _cell(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
@@ -38,11 +58,13 @@ def _cell(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str
 
 
 PARSER.add_render_rule("image", _image_as_link)
+PARSER.add_render_rule("link_open", _link)
 PARSER.add_render_rule("th_open", _cell)
 PARSER.add_render_rule("td_open", _cell)
 
 
-def render(text: str) -> SafeString:
+def render(text: str, run_id: int | None = None) -> SafeString:
+    """`run_id`: the run whose shared folder the text may link to."""
     if len(text) > MAX_FORMATTED:
         return format_html('<pre tabindex="0">{}</pre>', text)
-    return mark_safe(CLEANER.clean(PARSER.render(text)))
+    return mark_safe(CLEANER.clean(PARSER.render(text, {"run_id": run_id})))

@@ -64,6 +64,7 @@ def test_it_streams_proposes_and_explains_a_failure(room, room_page, default_mod
     page.get_by_role("button", name="Save and schedule").click()
     expect(page.locator("main .message.note")).to_contain_text("Its schedule: Every weekday at 09:00")
     expect(page.get_by_role("button", name="Save and schedule")).to_be_hidden()
+    expect(page.locator(".proposal")).to_contain_text("Confirmed")
     assert room.sql(stored) == [{"schedule_text": "every weekday at 9am"}]
 
     page.get_by_label("More").click()

@@ -2,18 +2,21 @@
 
 import pytest
 
+from agent_tools.shapes import Report
 from core.board.access import open_questions
 from core.conversations import actions, turns
 from core.conversations.access import answering, progress, speaker
 from core.conversations.models import Conversation
 from core.lib.errors import Refused
+from core.memory import actions as memories
+from core.memory.models import Scope
 from core.runs import actions as runs
-from core.runs import guests, specialists
-from core.runs.models import Notice, Run
+from core.runs import attempts, guests, specialists
+from core.runs.models import Attempt, Notice, Run
 from core.runs.state import change, locked
 from tests.catalog.definitions import agent_text
 from tests.conversations.agent import Agent, said
-from tests.web.fixtures import ask, complete, finish
+from tests.web.fixtures import ask, complete
 
 pytestmark = pytest.mark.usefixtures("with_a_model")
 
@@ -122,8 +125,8 @@ def test_a_reset_leaves_the_history_behind_and_the_board_as_it_is(owner, aide):
     for _ in range(2):
         actions.reset(aide.talk)
     actions.post(aide.talk.pk, owner, "Two")
-    assert [text[:20] for _, text in said(aide.talk.run)] == [
-        *("One", "You stopped aide.", "The conversation was", "Two"),
+    assert [text[:17] for _, text in said(aide.talk.run)] == [
+        *("One", "You stopped aide.", "The conversation ", "Two"),
     ]
     assert speaker(aide.talk.pk).handle == "aide-2"
     assert "One" not in aide.hear()
@@ -204,13 +207,14 @@ def test_it_is_told_once_not_to_go_on_with_what_was_stopped(owner, aide):
 
 
 def test_a_sandbox_that_reports_instead_of_answering_leaves_nobody_waiting(owner, aide):
-    actions.post(aide.talk.pk, owner, "One")
+    actions.post(aide.talk.pk, owner, "Hello")
+    attempts.begin(attempt := Attempt(run=aide.talk.run), speaker(aide.talk.pk))
     aide.hear()
-    finish(speaker(aide.talk.pk), "Done.")
+    attempts.accept(attempt, Report(status="completed", text="Done."))
     with locked(aide.talk.pk) as held:
         turns.explain_silence(held)
     assert answering(aide.talk.pk) is None
-    assert "left without answering" in said(aide.talk.run)[-1][1]
+    assert "It left the conversation." in said(aide.talk.run)[-1][1]
 
 
 def test_a_runs_board_notices_that_the_assistant_is_held_up(owner, aide, run):
@@ -218,3 +222,29 @@ def test_a_runs_board_notices_that_the_assistant_is_held_up(owner, aide, run):
     before = progress([run.pk])
     runs.show_activity(aide.talk.pk, "aide-1", "The provider is busy.")
     assert progress([run.pk]) != before
+
+
+def test_stop_keeps_what_was_written_and_says_what_was_not_read(owner, aide):
+    actions.post(aide.talk.pk, owner, "One")
+    aide.hear()
+    Conversation.objects.update(draft="So far")
+    actions.post(aide.talk.pk, owner, "Two")
+    actions.stop(aide.talk)
+    assert said(aide.talk.run)[2:] == [
+        ("aide", "So far …"),
+        ("Readyroom", "You stopped aide. It had not read your last message, and will not."),
+    ]
+
+
+def test_a_change_to_its_memories_starts_its_sandbox_again(owner, aide):
+    def is_warm_after(change):
+        aide.hear()
+        aide.say("Yes")
+        change()
+        actions.post(aide.talk.pk, owner, "Again")
+        return speaker(aide.talk.pk).status == "running"
+
+    actions.post(aide.talk.pk, owner, "Hello")
+    attempts.begin(Attempt(run=aide.talk.run), speaker(aide.talk.pk))
+    assert is_warm_after(lambda: None)
+    assert not is_warm_after(lambda: memories.add(Scope(owner.pk, "aide", None), "city", "Seoul"))

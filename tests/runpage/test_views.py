@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from django.db import connection
@@ -6,10 +7,13 @@ from django.test.utils import CaptureQueriesContext
 
 from core.board import reading
 from core.board.actions import post_as_person
+from core.files.access import user_folder
+from core.files.runs import run_folder
 from core.llm.models import ModelCall
 from core.runs import actions, guests, specialists, trials
 from core.runs.models import Run
 from core.web.runs import board, transcripts
+from tests.files.disk import fill
 from tests.runpage.scenes import call, result, say, write
 from tests.web.fixtures import ask, complete, started
 
@@ -163,3 +167,13 @@ def test_the_panel_stays_short_however_many_wait(briefing, owner):
     assert shown["waiting"] == [each.pk for each in runs[:-2]]
     assert shown["html"].count("<button") == reading.CONVERSATIONS
     assert "2 more wait for you" in shown["html"]
+
+
+def test_a_reports_links_lead_to_its_files(web, run):
+    fill(run_folder(run.pk) / "shared", {"Übersicht 50%.txt": "in the run"})
+    fill(user_folder(run.owner_id), {"a#b.txt": "the owner's"})
+    complete(run, "[a](</shared/Übersicht 50%25.txt>) ![b](/data/a%23b.txt) https://example.org/x, notes.md")
+    shown = web.get(f"/runs/{run.pk}/").text
+    shared, own, bare = re.findall(r'<a href="([^"]+)" rel="noopener noreferrer nofollow"', shown)
+    assert "in the run" in web.get(shared).text and "the owner" in web.get(own).text
+    assert bare == "https://example.org/x"

@@ -100,7 +100,10 @@ export class Board {
       const number = numberOf(message);
       if (number > this.state.last) continue;
       message.classList.toggle("asking", this.state.questions.includes(number));
-      message.classList.toggle("undecided", this.state.proposals.includes(number));
+      const proposal = this.state.proposals[number];
+      if (!proposal) continue;
+      message.classList.toggle("undecided", proposal === "open");
+      message.querySelector(".proposal .outcome").textContent = proposal[0].toUpperCase() + proposal.slice(1);
     }
     // "Thanks" after the assistant's answer must not go to the coordinator, and so open the run again.
     const question = this.part("asking") ?? this.list.querySelector(".answer:last-child");

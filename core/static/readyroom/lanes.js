@@ -8,7 +8,7 @@ const loaders = new WeakMap();
 export function refreshLane(lane) {
   if (!loaders.has(lane)) loaders.set(lane, inTurn(() => load(lane)));
   // After a failure, the next update or opening the lane again has another try.
-  loaders.get(lane)().catch((error) => toast(error.message, "bad"));
+  return loaders.get(lane)().catch((error) => toast(error.message, "bad"));
 }
 
 async function load(lane) {

@@ -14,5 +14,5 @@ on("click", '[data-open="steps"]', () => {
   if (!board.state.steps) return;
   Object.assign(body.dataset, { url: board.state.steps, loaded: "" });
   lane.dataset.version = Date.now();
-  refreshLane(lane);
+  refreshLane(lane).then(() => (body.scrollTop = body.scrollHeight));
 });

@@ -10,6 +10,7 @@ from core.catalog.agents import all_agents
 from core.conversations import actions
 from core.conversations.access import conversations_of
 from core.conversations.models import ASSISTANT
+from core.egress.access import refusals
 from core.lib.errors import Refused
 from core.web.errors import problem
 from core.web.request import SignedIn
@@ -34,12 +35,14 @@ def talk(request: SignedIn, name: str = ASSISTANT) -> HttpResponse:
         trouble = ""
     except Refused as refusal:
         trouble = str(refusal)
+    since = conversation.run.continued_at or conversation.run.created_at  # the last message
     context = {
         "agent": agents.get(name),
         "others": [
             agents[other] for other in sorted(agents, key=lambda each: each != ASSISTANT) if other != name
         ],
         "trouble": trouble,
+        "refusals": [each for each in refusals(conversation.pk) if each.last_at >= since],
         "openers": OPENERS if name == ASSISTANT and not trouble else [],
     }
     return render(request, "conversations/talk.html", context | board_of(request.user, conversation.run))

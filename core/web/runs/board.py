@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from core.accounts.models import User
-from core.assistant.access import open_on
+from core.assistant.access import states_on
 from core.board import reading
 from core.board.access import OPEN_QUESTION, TO_PERSON, messages_in, open_questions
 from core.board.actions import why_closed
@@ -92,7 +92,7 @@ def state(run_id: int, last: object = None) -> dict[str, Any]:
         "run": run_id,
         "last": run.messages.count(),  # counted first: `questions` is right for all up to it
         "questions": list(open_questions(run_id).values_list("number", flat=True)),
-        "proposals": open_on(run_id),
+        "proposals": states_on(run_id),
         "steps": steps,
         "people": [{"value": f"@{handle}", "detail": about.partition("\n")[0]} for handle, about in people],
         "hint": hint,
