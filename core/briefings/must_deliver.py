@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from core.briefings import deliverable
+from core.briefings import deliverable, one_line
 from core.briefings.deliverable import COMMAND, FILE, HOW, Deliverable, labelled, looks_like_file
 from core.lib.errors import Refused
 
@@ -58,9 +58,7 @@ def read(content: str) -> Reading:
             section = None
         if title:
             section = _Section(reading, title, int(block.tag[1]) if block.type == "heading" else PLAIN)
-            if section.rank == PLAIN:
-                reading.lines.update(range(title, _span(block).stop))
-                section.take_lines([each for each in _lines(block) if each.line > title], "", listed=True)
+            section.open(block)
         elif section:
             section.take(block)
     if section:
@@ -84,30 +82,55 @@ def _lines(block: SyntaxTreeNode) -> list[Remark]:
 def _title(block: SyntaxTreeNode, following: SyntaxTreeNode | None) -> int:
     """The line in this block that heads the section, if one does."""
     if block.type == "heading":
-        return _span(block).start if TITLE.fullmatch(block.children[0].content) else 0
+        text = block.children[0].content
+        return _span(block).start if TITLE.fullmatch(text) or _items_beside(text) else 0
     lines = _lines(block) if block.type == "paragraph" else []
     for place, (line, text) in enumerate(lines):
         # In lower case after another line, it is the end of a sentence.
-        if TITLE.fullmatch(text) and not (place and text.startswith("m")):
+        if place and text.startswith("m"):
+            continue
+        if _items_beside(text):
+            return line
+        if TITLE.fullmatch(text):
             if rest := lines[place + 1 : place + 2]:
                 return line if labelled(rest[0].text).kind else 0
             return line if following and (following.type in LISTS or _is_labelled(following)) else 0
     return 0
 
 
-def _is_labelled(block: SyntaxTreeNode | None) -> bool:
+def _items_beside(title: str) -> list[str]:
+    return one_line.items(one_line.rest(title))
+
+
+def _first_line(block: SyntaxTreeNode | None) -> str:
     first = next((each for each in block.walk() if each.type == "inline"), None) if block else None
-    return bool(first and labelled(first.content.partition("\n")[0]).kind)
+    return first.content.partition("\n")[0] if first else ""
+
+
+def _is_labelled(block: SyntaxTreeNode | None) -> bool:
+    return bool(labelled(_first_line(block)).kind)
 
 
 class _Section:
     def __init__(self, reading: Reading, line: int, rank: int) -> None:
         self.reading, self.line, self.rank = reading, line, rank
         self.is_empty = True
+        self.is_one_line = False  # Its title has items, so what follows need not belong to it.
         self.kind = ""  # As a subheading or a line such as "Files:" names it for the list below.
         self.awaited: Remark | None = None  # A label that has had no value yet.
 
+    def open(self, block: SyntaxTreeNode) -> None:
+        title, *below = (each for each in _lines(block) if each.line >= self.line)
+        beside = [Remark(self.line, item) for item in _items_beside(title.text)]
+        self.is_one_line = bool(beside)
+        self.take_lines(beside, "", listed=True)
+        if self.rank == PLAIN or below:
+            self.reading.lines.update(range(self.line, _span(block).stop))
+            self.take_lines(below, "", listed=not beside)
+
     def ends_at(self, block: SyntaxTreeNode, following: SyntaxTreeNode | None) -> bool:
+        if self.is_one_line and not (self.awaited or one_line.items(_first_line(block))):
+            return True
         if block.type == "heading" and int(block.tag[1]) <= self.rank:
             return True
         if block.type in ("heading", "hr"):

@@ -114,7 +114,7 @@ def _turn_down(run: Run, failed: Sequence[Receipt], report: str) -> None:
     had_chance = run.receipts.filter(sent_back=True, created_at__gte=since).exists()
     told = "\n".join([FOUND, *(_line(each) + _output(each, len(failed)) for each in failed)])
     if had_chance or run.model == LITERAL:  # which reads no messages, and so mends nothing
-        causes = "\n".join(map(_line, failed))
+        causes = "\n".join(_line(each) + _last_words(each) for each in failed)
         actions.fail(run.pk, f"It did not deliver all that the briefing lists.\n{causes}")
     else:
         run.receipts.filter(pk__in=[each.pk for each in failed]).update(sent_back=True)
@@ -125,6 +125,11 @@ def _turn_down(run: Run, failed: Sequence[Receipt], report: str) -> None:
 
 def _line(receipt: Receipt) -> str:
     return f"- {receipt.kind} “{receipt.subject[:300]}”: {receipt.detail}"
+
+
+def _last_words(receipt: Receipt) -> str:
+    last = receipt.output.strip().rpartition("\n")[2].strip()
+    return f" Its output ends: {last[-300:]}" if last else ""
 
 
 def _output(receipt: Receipt, shares: int) -> str:

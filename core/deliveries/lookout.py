@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Greatest
+from django.utils import timezone
 
 from core.board.access import open_questions
 from core.deliveries.causes import SHOWN, listening
@@ -29,12 +30,14 @@ class Sighting:
     run_id: int | None = None
 
 
-def look(now: datetime) -> None:
+def look(now: datetime, *, is_starting: bool = False) -> None:
+    """After downtime every slot looks late until beat's first tick, so a new worker looks for none."""
+    sought = [event for event in FINDERS if not (is_starting and event == Event.LATE)]
     for channel in listening().select_related("owner"):
         # What is older than the record may have been sent, and pruned since.
         horizon = max(channel.since, now - KEPT)
-        for event in filter(channel.wants, FINDERS):
-            # After downtime every slot looks late until beat's first tick, which then drops this.
+        for event in filter(channel.wants, sought):
+            # The same goes for a machine that wakes from sleep, where the next tick drops this.
             after = pulse.TIME_TO_START if event == Event.LATE else timedelta()
             for seen in FINDERS[event](channel, now):
                 if seen.since >= horizon:
@@ -79,7 +82,8 @@ def _late_slots(channel: Channel, now: datetime) -> Iterator[Sighting]:
     for schedule in schedules.overdue(channel.owner, now):
         assert schedule.next_at
         briefing, due_at = schedule.briefing, schedule.next_at
-        detail = f"It was due on {_local(channel, due_at)} and has not started. {pulse.trouble()}"
+        with timezone.override(zone_of(channel.owner)):
+            detail = f"It was due on {_local(channel, due_at)} and has not started. {pulse.trouble()}"
         yield Sighting(
             f"{briefing.pk} {due_at}", due_at + LATE, briefing.title, Facts(briefing.pk, detail.strip())
         )

@@ -20,7 +20,9 @@ from core.sandboxes import health, scratch
 from core.sandboxes.base import SandboxError
 from core.sandboxes.choice import sandbox
 from core.sandboxes.host import Host
+from core.schedules import pulse
 from core.schedules.coordinator import TOOLS
+from core.triggers import lookouts
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +36,11 @@ class Sweep:
         self._submitted: set[int] = set()
         self._held_up = False
         self._sender = Sender(settings.HOST_NAME)
+        self._started_at = timezone.now()
 
     def start(self) -> None:
         chores = {self._runs: (), self._health: (), self._place: (events.HOSTS,), self._reap: (events.REAP,)}
-        chores[self._scratch] = ()
+        chores |= {self._scratch: (), self._watches: ()}
         chores |= {self._deliver: (outbox.WAKE,), self._look_out: (), self._prune: ()}
         for chore, topics in chores.items():
             threading.Thread(target=_repeat, args=(chore, topics), name=chore.__name__, daemon=True).start()
@@ -67,12 +70,17 @@ class Sweep:
         scratch.clear(sandbox)
         return 5
 
+    def _watches(self) -> float:
+        lookouts.send_out()
+        return 2
+
     def _deliver(self) -> float:
         self._sender.start_due()
         return 2
 
     def _look_out(self) -> float:
-        lookout.look(timezone.now())
+        now = timezone.now()
+        lookout.look(now, is_starting=now < self._started_at + pulse.TIME_TO_START)
         return 10
 
     def _prune(self) -> float:

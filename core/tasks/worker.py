@@ -53,7 +53,7 @@ def tick() -> None:
 
 @shared_task(name=CHECK_TASK)
 def check() -> None:
-    """It only saves Check now the wait for a tick."""
+    """It only saves Check now the wait for the sweep."""
     with suppress(*db.DATABASE_AWAY), db.borrowed():
         lookouts.send_out()
 

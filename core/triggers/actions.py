@@ -128,4 +128,4 @@ def _nudge() -> None:
     try:
         current_app.send_task(CHECK_TASK, retry=False, ignore_result=True)
     except OperationalError as error:
-        log.warning("Redis took no task, so the check waits for the next tick: %s", error)
+        log.warning("Redis took no task, so the check waits for the sweep: %s", error)

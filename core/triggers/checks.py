@@ -127,8 +127,7 @@ def _conclude(
     else:
         check.outcome, check.detail = Outcome.BASELINE, BASELINE
         _move_baseline(watch, found)
-    if check.by_hand:
-        check.seen, check.changes = _start_of(found.text), _start_of(difference.text if difference else "")
+    check.seen, check.changes = _start_of(found.text), _start_of(difference.text if difference else "")
     if slot := briefing.slots.filter(pk=check.slot_id or 0).first():
         _end_slot(check, slot, found, difference, is_echo=not is_retry and _is_echo(watch, found))
     check.save()

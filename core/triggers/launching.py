@@ -6,9 +6,11 @@ from django.db import transaction
 
 from core.briefings.models import Briefing
 from core.files import runs as folders
+from core.lib.errors import Refused
 from core.runs import actions
 from core.runs.models import COORDINATOR, Notice, Run
 from core.runs.state import change
+from core.triggers.models import WatchCheck
 
 FOLDER = "trigger"
 # Agents may change what is in the shared folder, so Run again needs a copy that none of them mounts.
@@ -21,6 +23,10 @@ TOLD = {
     Run.Starter.WATCH: (
         "A watch started this run, because what it watches has changed. The changes are in the file "
         "/shared/trigger/changes, and all that it now sees is in /shared/trigger/now."
+    ),
+    Run.Starter.PERSON: (
+        "A person started this run with what its watch last saw, which is in the file /shared/trigger/now. "
+        "Any changes are in /shared/trigger/changes."
     ),
 }
 CAUTION = (
@@ -43,6 +49,16 @@ def launch(briefing: Briefing, started_by: str, files: Mapping[str, bytes]) -> R
         folders.remove_all(run.pk)
         raise
     return run
+
+
+def with_last_sight(briefing: Briefing) -> Run:
+    """For trying a watched briefing by hand. The baseline stays, so the schedule still finds a change."""
+    ended = WatchCheck.objects.filter(watch__briefing=briefing).exclude(outcome=WatchCheck.Outcome.CHECKING)
+    check = ended.first()
+    if check is None or check.outcome == WatchCheck.Outcome.FAILED:
+        raise Refused("Not launched. The watch's last check saw nothing to launch with, so check it first.")
+    texts = {"changes": check.changes, "now": check.seen}
+    return launch(briefing, Run.Starter.PERSON, {name: f"{text}\n".encode() for name, text in texts.items()})
 
 
 def again(run: Run) -> Run:

@@ -39,7 +39,7 @@ def _do(key: object, chore: Callable[[], None]) -> None:
             chore()
     except Exception as error:
         log.warning(
-            "A check is left for the next tick: %s", error, exc_info=not isinstance(error, db.DATABASE_AWAY)
+            "A check is left for the sweep: %s", error, exc_info=not isinstance(error, db.DATABASE_AWAY)
         )
     finally:
         _in_hand.discard(key)

@@ -26,6 +26,14 @@ def test_a_file_that_the_run_is_to_make_is_not_missed_in_the_editor(owner, monke
     assert warned == ["/data/in.csv is not in your files."]
 
 
+def test_the_editor_warns_of_what_a_launch_would_not_check_or_have(owner, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    content = "Read /shared/trigger/changes.\n## Deliverables\n- file: out.csv"
+    missed, absent = (each for each in checks(owner.pk, content, "gpt-5") if each.tone == "warn")
+    assert (missed.line, absent.line) == (3, 1)
+    assert "Not checked: “file: out.csv”" in missed.text and "Triggers page" in absent.text
+
+
 def test_the_editor_reads_the_list_back_and_receipts_show_live(page, coordinator):
     page.goto("/briefings/new/")
     page.locator("textarea[name=content]").fill(

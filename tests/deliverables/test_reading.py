@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from core.briefings import examples, must_deliver
+from core.briefings import examples, must_deliver, near_misses
 from core.lib.errors import Refused
 from core.llm import literal_plan
 
@@ -36,11 +36,17 @@ def items(content):
         "# Must deliver\n- Files:\n  - report.pdf\n- Section:\n  Risks\n- Command:\n  ```\n  pytest -q",
         "## Must deliver\n### Files\n- report.pdf\n### Sections\n- Risks\n### Commands\n- pytest -q",
         "## Must deliver\n- /shared/report.pdf\n- **section: Risks**\n- command:\n```\npytest -q\n```",
+        "Must deliver: /shared/report.pdf, section: Risks and command: `pytest -q`",
+        "Do it.\n**Must deliver:** file: report.pdf; section: Risks; command: pytest -q\nBe brief.",
+        "**Must deliver**: report.pdf.\n- section: Risks\n- command: pytest -q",
+        "**Must deliver: report.pdf**\nsection: Risks\ncommand: pytest -q\n\n- Be brief",
+        "## Must deliver – `report.pdf`, **section:** Risks, command:\n```\npytest -q\n```\n1. Read it",
         "## Must deliver\n- file: report.pdf\nsection: Risks\n\n## Must deliver\n* command: pytest -q",
     ],
 )
 def test_the_list_is_read_as_people_type_it(content):
     assert items(content) == USUAL
+    assert not list(near_misses.find(content, must_deliver.read(content)))
 
 
 @pytest.mark.parametrize(
@@ -134,6 +140,38 @@ def test_literal_takes_no_task_or_block_from_the_list(heading):
         assert (plan.stray_blocks, items(content)) == ([], [("command", "false")])
 
 
+def test_one_line_is_parted_only_between_items():
+    assert items("Must deliver: a.csv, *.png and b.csv, command: `echo a, file: b`") == [
+        *(("file", f"/shared/{name}") for name in ("a.csv", "*.png", "b.csv")),
+        ("command", "echo a, file: b"),
+    ]
+    with pytest.raises(Refused, match="Line 1: “a summary” cannot be checked"):
+        items("Must deliver: a summary, file: a.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "warned"),
+    [
+        (f"## Deliverables\n{LIST}", [2]),
+        (f"## Must delivr\n\n{LIST}", [3]),
+        (f"**Deliverables**\n- A summary\n{LIST}", [3]),
+        (f"Here is what you must deliver:\n{LIST}", [2]),
+        ("## Delivrables\n### Sections\n- Risks", [2]),
+        ("**Deliverables:** file: a.csv", [1]),
+        ("Count them. Must deliver: /shared/a.csv", [1]),
+        ("- Must deliver: a.csv", [1]),
+        ("Must deliver: a good summary, by Friday", [1]),
+        ("## Deliverables\nA short summary.\n- A chart of sales\n## Input\n- file: a.csv", []),
+        ("We must deliver by Friday.\n- file: a.csv", []),
+        (f"## Deliverables\n```\n{LIST}```", []),
+    ],
+)
+def test_what_only_looks_like_the_list_launches_and_is_pointed_out(content, warned):
+    reading = must_deliver.read(content)
+    assert reading == must_deliver.Reading()
+    assert [each.line for each in near_misses.find(content, reading)] == warned
+
+
 def test_the_templates_lists_are_understood():
     assert sum(bool(items(each.content)) for each in examples.templates().values()) == 2
 
@@ -161,3 +199,6 @@ def test_no_item_is_ever_ignored():
         for each in reading.items:
             assert each.kind != "file" or each.target.startswith(("/shared/", "/data/")), content
         literal_plan.read(content)
+        beside = f"Must deliver: {lines[0][2:]}"
+        reading = must_deliver.read(beside)
+        assert reading.items or reading.problems or list(near_misses.find(beside, reading)), beside

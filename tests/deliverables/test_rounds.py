@@ -128,3 +128,11 @@ def test_stop_wins_while_files_are_read(coordinator, monkeypatch):
     monkeypatch.setattr(files, "examine", lambda run, *rest: actions.cancel(run.pk) and examine(run, *rest))
     assert lead.answer() is None
     assert (lead.run.status, lead.run.coordinator_report) == ("cancelled", "")
+
+
+def test_the_cause_has_the_last_line_that_a_command_printed(coordinator):
+    lead = coordinator("command: pytest")
+    change(lead.run, model="literal")
+    lead.answer()
+    lead.command_ends("Block 1 of 1 failed.\nFirst\npytest: command not found\n\n[Exit code 127]", "failed")
+    assert lead.run.error_message.endswith("Exit code 127. Its output ends: pytest: command not found")

@@ -13,13 +13,14 @@ from core.board.actions import post_as_person
 from core.briefings.actions import adjust
 from core.briefings.models import Briefing
 from core.conversations.actions import conversation_with
-from core.deliveries import outbox
+from core.deliveries import lookout, outbox
 from core.deliveries.actions import save_channel
 from core.deliveries.models import Delivery
 from core.runs import actions, clocks, guests, specialists
 from core.runs.models import Notice
 from core.runs.state import locked
-from core.schedules import firing
+from core.schedules import firing, pulse
+from core.tasks.sweep import Sweep
 from tests.deliveries.sweeping import states, sweep
 from tests.schedules.clock import at, scheduled
 from tests.web.fixtures import ask, complete, started, web_client
@@ -156,6 +157,26 @@ def test_a_slot_that_fires_right_after_downtime_is_not_called_overdue(owner, rec
     clock.shift(61)
     sweep()
     assert (receiver.types, states()) == ([], ["dropped"])
+
+
+def test_a_new_worker_gives_beat_time_before_it_writes_of_a_late_slot(owner, clock):
+    scheduled(owner, "every day at 9am")
+    clock.move_to(at("03-01 15:00"))
+    worker = Sweep()
+    for written in ([], ["pending"]):
+        worker._look_out()
+        assert states() == written
+        clock.shift(61)
+
+
+def test_word_of_a_late_slot_has_one_zone(owner, clock, monkeypatch):
+    monkeypatch.setattr(lookout, "zone_of", lambda user: "America/New_York")
+    scheduled(owner, "every day at 9am")
+    pulse.record(timezone.now())
+    clock.move_to(at("03-01 15:00"))
+    sweep()
+    detail = Delivery.objects.get().facts["detail"]
+    assert "due on Mar 1 at 04:00 EST" in detail and "since Mar 1 at 03:30 EST" in detail
 
 
 def test_a_slot_may_wait_in_the_queue_as_long_as_a_run_may_take(owner, receiver, clock):

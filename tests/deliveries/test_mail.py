@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 import core.config.settings
 from core.deliveries.access import channel_of
 from core.deliveries.actions import save_channel
+from core.deliveries.channels.mail import UNFINISHED
 from core.deliveries.models import Delivery
 from core.deliveries.news import MAX_TEXT
 from core.runs import actions
@@ -27,7 +28,7 @@ REPORT = """# Zwölf
 
 <script>alert(1)</script> ![pixel](https://tracker.test/p.png) [go](javascript:alert(1))
 .
-See [the files](/files/)."""
+See [the files](/files/) and [the sum](/shared/out.txt)."""
 
 
 def test_a_report_is_text_and_harmless_html(run, specialist, smtp):
@@ -41,8 +42,19 @@ def test_a_report_is_text_and_harmless_html(run, specialist, smtp):
     assert REPORT in text and "generalist-1 failed: No <b>rows</b>." in text
     assert all(f"https://room.example/runs/{run.pk}/" in each for each in (text, html))
     assert '<a href="https://room.example/files/"' in html
+    assert f'<a href="https://room.example/runs/{run.pk}/files/?path=shared/out.txt"' in html
     assert '<td align="right"><strong>12</strong></td>' in html
     assert not [each for each in ("<script", "<img", 'href="javascript', "<b>") if each in html]
+
+
+def test_only_a_failed_runs_report_has_a_caution_before_it(briefing, smtp):
+    change(run := started(briefing), coordinator_report="All good.")
+    actions.fail(run.pk, "No file.")
+    complete(started(briefing), "All good.")
+    sweep()
+    for kind in ("plain", "html"):
+        failed, completed = (part(mail, kind) for mail in smtp.mails)
+        assert failed.index(UNFINISHED) < failed.index("All good.") and UNFINISHED not in completed
 
 
 def test_a_long_report_is_cut_and_says_so(run, smtp):

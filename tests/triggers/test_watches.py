@@ -18,7 +18,8 @@ from core.runs.models import Run
 from core.runs.specialists import dispatch
 from core.schedules import firing
 from core.schedules.models import Schedule, Slot
-from core.triggers import actions, checks, commands, launching
+from core.tasks.sweep import Sweep
+from core.triggers import actions, checks, commands, launching, lookouts
 from core.triggers.models import WatchCheck
 from tests.egress.sites import answer
 from tests.schedules.clock import next_of, scheduled
@@ -215,6 +216,38 @@ def test_check_now_shows_a_change_and_leaves_it_for_the_schedule(api, site, news
     complete(turn(news).run, "Done.")
     api.delete(route)
     assert fire(news).run.started_by == "schedule"
+
+
+def test_the_sweep_ends_a_commands_check_with_no_tick(news, monkeypatch):
+    monkeypatch.setattr(lookouts, "_submit", lambda key, chore: chore())  # in the test's transaction
+    actions.set_watch(news, "command", target="date")
+    actions.check_now(news)
+    Sweep()._watches()
+    complete(Run.objects.get(), "Done.")
+    Sweep()._watches()
+    assert WatchCheck.objects.get().outcome == "baseline"
+
+
+def test_the_page_shows_the_latest_sight_and_launches_with_it(web, news, show):
+    page, press = f"/briefings/{news.pk}/triggers/", {"do": "watch-launch"}
+    assert "check it first" in web.post(page, press, follow=True).text
+    actions.check_now(news)
+    assert web.get(page).text.count('data-state="checking"') == 1
+    look()
+    show("Apples 5")
+    complete(turn(news).run, "Dearer.")
+    assert ">Prices\nApples 5</pre>" in web.get(page).text
+
+    show("Apples 6")
+    actions.check_now(news)
+    look()
+    led_to = web.post(page, press).url
+    run = Run.objects.get(started_by="person")
+    assert (led_to, given(run.pk, "now")) == (f"/runs/{run.pk}/", b"Prices\nApples 6\n")
+    complete(run, "Tried.")
+    assert (
+        given(turn(news).run_id, "changes") == given(run.pk, "changes") == b" Prices\n-Apples 5\n+Apples 6\n"
+    )
 
 
 def test_a_folder_gives_the_list_of_files(news, inbox, tmp_path):

@@ -16,7 +16,7 @@ from django.utils.html import escape
 
 from core.catalog.problems import quoted
 from core.deliveries import news
-from core.deliveries.models import Channel, Delivery
+from core.deliveries.models import Channel, Delivery, Event
 from core.deliveries.outbox import Undelivered
 from core.lib.errors import Refused
 
@@ -24,6 +24,7 @@ NOT_SET_UP = (
     "Mail is not set up. Whoever runs Readyroom sets EMAIL_HOST and DEFAULT_FROM_EMAIL in .env, with "
     "EMAIL_PORT, EMAIL_HOST_USER and EMAIL_HOST_PASSWORD if the server needs them, and starts it again."
 )
+UNFINISHED = "The run failed, so do not rely on its last report, which follows."
 
 
 def why_unusable() -> str:
@@ -92,11 +93,12 @@ def _compose(delivery: Delivery) -> EmailMultiAlternatives:
     context: dict[str, Any] = news.content(delivery) | {
         "label": delivery.get_event_display(),
         "event": delivery.event,
+        "caption": UNFINISHED if delivery.event == Event.FAILED else "",
         "settings_url": news.link_to(news.SETTINGS_PATH),
     }
-    text, html = (render_to_string(f"deliveries/mail.{form}", context) for form in ("txt", "html"))
+    text, page = (render_to_string(f"deliveries/mail.{form}", context) for form in ("txt", "html"))
     # A link to one of Readyroom's pages leads nowhere from a mail without its host.
-    html = re.sub(r'(?<=<a href=")/(?!/)', lambda _: escape(news.link_to("/")), html)
+    html = re.sub(r'(?<=<a href=")/(?!/)', lambda _: escape(news.link_to("/")), page)
     message = EmailMultiAlternatives(
         _subject(delivery.summary), text, to=[_recipient(delivery.channel)], headers=headers
     )

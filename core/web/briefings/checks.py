@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from core.board.mentions import mentions
-from core.briefings import must_deliver
+from core.briefings import must_deliver, near_misses
 from core.briefings.deliverable import FILE, Deliverable
 from core.catalog import model_names
 from core.catalog.agent_file import RESERVED_NAMES
@@ -19,6 +19,8 @@ MAX_SHOWN = 8
 MAX_PATHS = 10
 USER_PATH = re.compile(r"""(?<![\w/.:-])/data/([^\s'"`,;|<>)]*[^\s'"`,;|<>).:!?*])""")
 HEREDOC = re.compile(r"""<<-? ?['"]?(\w+)""")
+TRIGGERED = re.compile(r"/shared/trigger/(?:changes|now)\b")
+BY_HAND = "A launch from here has no /shared/trigger. To try this, launch it from its Triggers page."
 COMPUTED = re.compile(r"[*?$\[{\\]")
 
 
@@ -43,8 +45,13 @@ def checks(user_id: int, content: str, model: str) -> Checks:
     listed = must_deliver.read(content)
     found += [Check(each.text, line=each.line) for each in listed.problems]
     found += islice((_literal if is_literal else _mentioned)(content, agents), MAX_SHOWN)
+    found += [
+        Check(text, "warn", line) for line, text in islice(near_misses.find(content, listed), MAX_SHOWN)
+    ]
     found += _missing_files(user_id, content, [each.target for each in listed.items if each.kind == FILE])
     found += [Check(f"Not checked: “{each.text[:80]}”", "warn", each.line) for each in listed.unchecked]
+    if named := TRIGGERED.search(content):
+        found.append(Check(BY_HAND, "warn", content.count("\n", 0, named.start()) + 1))
     shown = Checks(found[:MAX_SHOWN])
     shown.wanted = listed.items[: must_deliver.MAX_ITEMS]
     return shown

@@ -14,7 +14,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 from core.briefings.models import Briefing
 from core.lib.errors import Refused
 from core.schedules.access import schedules_of
-from core.triggers import access, actions, hooks, signatures
+from core.triggers import access, actions, hooks, launching, signatures
+from core.triggers.models import WatchCheck
 from core.web.briefings.views import own_briefing
 from core.web.request import SignedIn
 from core.web.triggers.forms import HookForm, WatchForm
@@ -51,6 +52,8 @@ def triggers(request: SignedIn, pk: int) -> HttpResponse:
     watch_form = WatchForm(watch, request.POST if pressed == "watch-check" else None)
     if request.method == "POST":
         try:
+            if pressed == "watch-launch":
+                return redirect("run", launching.with_last_sight(briefing).pk)
             _press(request, briefing, hook_form, watch_form)
         except Refused as refusal:
             messages.error(request, str(refusal))
@@ -71,9 +74,16 @@ def triggers(request: SignedIn, pk: int) -> HttpResponse:
         "watch": watch,
         "watch_form": watch_form,
         "checks": checks,
-        "look": next((check for check in checks if check.by_hand), None),
+        "look": _look(checks),
     }
     return render(request, "triggers/page.html", context, status=400 if request.method == "POST" else 200)
+
+
+def _look(checks: list[WatchCheck]) -> WatchCheck | None:
+    """The one that the person waits for, or else the latest that has ended."""
+    going = [each for each in checks if each.outcome == WatchCheck.Outcome.CHECKING]
+    shown = [each for each in going if each.by_hand] or [each for each in checks if each not in going]
+    return shown[0] if shown else None
 
 
 def _press(request: SignedIn, briefing: Briefing, hook_form: HookForm, watch_form: WatchForm) -> None:
