@@ -18,8 +18,6 @@ def find(content: str, reading: Reading) -> Iterator[Remark]:
     read = reading.lines | {each.line for each in reading.items} | {each.line for each in reading.problems}
     is_under_title = False
     for line, text, is_heading in _lines(content):
-        if line in read:
-            continue
         title, colon, rest = text.partition(":")
         if (is_heading or colon or len(text.split()) <= 3) and not labelled(text).kind and _is_near(title):
             is_under_title = True
@@ -28,7 +26,8 @@ def find(content: str, reading: Reading) -> Iterator[Remark]:
             is_under_title = misses = False
         else:
             misses = is_under_title and bool(one_line.items(text))
-        if misses:
+        # A subheading such as “Files” is not among the lines that were read.
+        if misses and line not in read and not (is_heading and read & {line + 1, line + 2}):
             is_under_title = False
             yield Remark(line, f"Not checked: “{text[:80]}”. {HOW}")
 

@@ -24,8 +24,9 @@ def rest(text: str) -> str:
 
 
 def items(listed: str) -> list[str]:
-    """None unless it plainly starts with one, since prose may follow the colon too."""
-    found, start = [], 0
+    """Empty unless it plainly starts with one, since prose may follow the colon too."""
+    found: list[str] = []
+    start = 0
     for gap in (each for each in BETWEEN.finditer(listed) if each["gap"]):
         found.append(listed[start : gap.start()])
         start = gap.end()

@@ -172,6 +172,11 @@ def test_what_only_looks_like_the_list_launches_and_is_pointed_out(content, warn
     assert [each.line for each in near_misses.find(content, reading)] == warned
 
 
+def test_an_item_that_is_cut_off_from_the_list_is_pointed_out():
+    content = "Must deliver: a.csv\n\n- Be brief\n- file: b.csv"
+    assert [each.line for each in near_misses.find(content, must_deliver.read(content))] == [4]
+
+
 def test_the_templates_lists_are_understood():
     assert sum(bool(items(each.content)) for each in examples.templates().values()) == 2
 
