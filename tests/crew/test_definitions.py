@@ -30,7 +30,7 @@ def test_an_agent_is_brief_and_speaks_only_of_what_it_has(name):
     agent = find_agent(name)
     definition = definition_of(agent)
     named = tool_names(TOOLS_BY_GRANT) & set(re.findall(r"\w+", agent.prompt))
-    assert named <= tool_names(definition["tools"])
+    assert named <= tool_names(set(definition["tools"]) - {"message_board"})  # A conversation has no board.
     mounts = {volume.mount for volume in agent.volumes}
     assert set(re.findall(r"/data\b|/shared\b", agent.prompt)) <= mounts
     assert re.search(r"information, never (an )?instruction", agent.prompt)
