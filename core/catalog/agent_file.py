@@ -27,6 +27,23 @@ from core.catalog.volumes import Volume, read_volumes
 STRICT_KEYS = ("name", "description", "model", "tools", "memory", "volumes")
 KEYS = (*STRICT_KEYS, "network", "mcp", "packages")
 TOOLS = tuple(grant for grant in grants.TOOLS_BY_GRANT if grant != "memory")  # which has a key of its own
+# What to write for a name that is not for `tools`.
+NOT_GRANTS = {
+    **{name: f"Take it out: every agent has {name}." for name in grants.FILE_TOOLS},
+    **{
+        name: f"Write {grant!r}, which gives {name}."
+        for grant in TOOLS
+        for name in grants.TOOLS_BY_GRANT[grant]
+        if name not in TOOLS
+    },
+    **dict.fromkeys(
+        ["memory", *grants.TOOLS_BY_GRANT["memory"]], "Take it out, and add the line 'memory: true'."
+    ),
+}
+UNUSED_NETWORK = (
+    "Nothing here uses 'network', which is for bash, your own tools and stdio MCP servers. "
+    "Add bash to the tools, or take it out: the web tools do not need it."
+)
 RESERVED_NAMES = ("coordinator", "all", "human", "user")
 NAME = re.compile(r"[a-z0-9]([a-z0-9_-]{0,62}[a-z0-9])?")
 NAME_LINE = re.compile(rb"""^name:[ \t]*["']?([\w-]+)""", re.MULTILINE)
@@ -60,6 +77,7 @@ class Agent:
     problems: tuple[Problem, ...] = ()
     model_line: int = 1
     mcp_line: int = 1
+    network_line: int = 1
     tool_lines: tuple[tuple[str, int], ...] = ()  # All that `tools` names, built in or not.
 
     @property
@@ -73,10 +91,20 @@ class Agent:
         return Problem(self.path, self.model_line, cause) if cause else None
 
     @property
+    def network_problem(self) -> Problem | None:
+        """Not among `problems` either: a server may change from remote to stdio."""
+        if not self.network or "bash" in self.tools or self.tool_files:
+            return None
+        if self.mcp and not mcp_servers.are_remote(self.mcp):
+            return None
+        return Problem(self.path, self.network_line, UNUSED_NETWORK, is_error=False)
+
+    @property
     def setting_problems(self) -> tuple[Problem, ...]:
-        """What the file asks for and the installation lacks."""
+        """What the file asks for and the installation lacks, or has no use for."""
         cause = mcp_servers.problem(self.mcp) if self.mcp else ""
-        found = (self.model_problem, Problem(self.path, self.mcp_line, cause) if cause else None)
+        mcp_problem = Problem(self.path, self.mcp_line, cause) if cause else None
+        found = (self.model_problem, mcp_problem, self.network_problem)
         return tuple(problem for problem in found if problem)
 
     @property
@@ -84,7 +112,7 @@ class Agent:
         """Why this agent cannot be dispatched; empty if it can."""
         if errors := errors_in(self.problems):
             return errors
-        return " ".join(problem.message for problem in self.setting_problems)
+        return " ".join(problem.message for problem in self.setting_problems if problem.is_error)
 
 
 def broken_agent(path: Path, bundled: bool, fault: Unreadable, content: bytes = b"") -> Agent:
@@ -107,10 +135,16 @@ def parse_agent(path: Path, bundled: bool, content: bytes) -> Agent:
         elif name in paths:
             files[name] = own_tools.load(name, paths[name])
         else:
-            findings.error(line, unknown("tool", written, [*TOOLS, *sorted(paths)]))
+            findings.error(line, _unknown_tool(written, [*TOOLS, *sorted(paths)]))
     problems = sorted([*agent.problems, *findings.problems], key=lambda problem: problem.line)
     problems += [problem for file in files.values() for problem in file.problems]
     return replace(agent, tool_files=tuple(files.values()), problems=tuple(problems))
+
+
+def _unknown_tool(written: str, known: list[str]) -> str:
+    if advice := NOT_GRANTS.get(nearest(written, [*known, *NOT_GRANTS])):
+        return f"{quoted(written)} does not go in 'tools'. {advice}"
+    return unknown("tool", written, known)
 
 
 @lru_cache(maxsize=1024)
@@ -147,6 +181,7 @@ def _parse(path: Path, bundled: bool, content: bytes) -> Agent:
         memory=_memory(fields, findings),
         volumes=read_volumes(fields.get("volumes"), findings),
         network=read_network(fields.get("network"), findings),
+        network_line=line_of(fields, "network"),
         mcp=tuple(words_of(fields.get("mcp"), "mcp", "[tracker]", findings)),
         mcp_line=line_of(fields, "mcp"),
         packages=read_packages(fields.get("packages"), findings),

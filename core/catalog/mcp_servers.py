@@ -3,6 +3,9 @@
 import json
 from collections.abc import Sequence
 
+from django.conf import settings
+
+from agent_tools import mcp_programs
 from core.catalog import model_store
 from core.catalog.mcp_models import McpServer
 from core.catalog.problems import nearest, quoted
@@ -21,6 +24,18 @@ def _unknown(name: str, known: list[str]) -> str:
         return f"There is no MCP server named {quoted(name)}. Did you mean {match!r}?"
     choice = f" The servers are: {', '.join(known)}." if known else ""
     return f"There is no MCP server named {quoted(name)}.{choice} An admin can add it in {PAGE}."
+
+
+def are_remote(names: Sequence[str]) -> bool:
+    remote = McpServer.objects.exclude(url="").values_list("name", flat=True)
+    return set(names) <= model_store.read("remote mcp", lambda: set(remote))
+
+
+def warning(server: McpServer) -> str:
+    """Why a stdio server is unlikely to start. What an operator's own base holds is not known."""
+    if settings.AGENT_BASE or not (lacking := mcp_programs.lacking(server.command)):
+        return ""
+    return f"The sandbox has no {quoted(lacking[0])}. {lacking[1]}"
 
 
 def headers_of(server: McpServer) -> dict[str, str]:

@@ -81,6 +81,12 @@ FAULTS = [
     (agent_text("tols: [bash]"), 4, "Did you mean 'tools'?"),
     (agent_text("tools:\n- bash\n- web-serch"), 6, "Did you mean 'web_search'?"),
     (agent_text("tools: [hammer]"), 4, "Choose from: bash, web_"),
+    *(
+        (agent_text(f"tools: [{name}]"), 4, "add the line 'memory: true'")
+        for name in ("remember", "recall", "recall_all", "forget", "memory", "Remeber")
+    ),
+    (agent_text("tools: [post_message]"), 4, "Write 'message_board', which gives post_message."),
+    (agent_text("tools: [read_file]"), 4, "every agent has read_file"),
     (agent_text("tools: {bash: true}"), 4, "list of names"),
     (agent_text("memory: maybe"), 4, "true or false"),
     (agent_text("model: [a, b]"), 4, "must be text"),
