@@ -1,6 +1,7 @@
 """An MCP server that is a program in this sandbox. Importing this loads the SDK."""
 
 import os
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from mcp import StdioServerParameters, stdio_client
 
+from agent_tools import mcp_programs
 from agent_tools.link import AgentFailure
 from agent_tools.mcp_session import HANDSHAKE, NO_HANDSHAKE, Closed, Declined, Session, Trouble
 from agent_tools.mcp_shapes import UNSURE, Listed, anew, failed
@@ -83,6 +85,9 @@ class Program:
         """Stops it first, so that all that it wrote is there."""
         self.stop()
         command = self._parameters.command
+        lacking = mcp_programs.lacking([command, *self._parameters.args])
+        if lacking and not shutil.which(lacking[0], path=(self._parameters.env or {}).get("PATH")):
+            return f"there is no program {lacking[0]!r} in the sandbox. {lacking[1]}"
         if isinstance(trouble.error, FileNotFoundError):
             return (
                 f"there is no program {command!r} in the sandbox. "

@@ -44,6 +44,7 @@ class McpServerShape(serializers.Serializer[Any]):
     agents = serializers.ListField(child=serializers.CharField(), read_only=True)
     tools = McpToolShape(many=True, read_only=True)
     problem = serializers.CharField(read_only=True, help_text="Why its last test failed.")
+    warning = serializers.CharField(read_only=True, help_text="Why a stdio server is unlikely to start.")
     tested_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
     def to_representation(self, instance: Registered) -> dict[str, Any]:
@@ -52,6 +53,7 @@ class McpServerShape(serializers.Serializer[Any]):
             "command": instance.command_line,
             "agents": instance.agents,
             "problem": instance.problem,
+            "warning": instance.warning,
         }
         return super().to_representation(vars(instance.server) | worked_out)
 

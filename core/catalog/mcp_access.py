@@ -9,7 +9,7 @@ from core.accounts.access import require_admin
 from core.accounts.models import User
 from core.catalog.agents import all_agents
 from core.catalog.mcp_models import McpServer
-from core.catalog.mcp_servers import headers_of
+from core.catalog.mcp_servers import headers_of, warning
 from core.lib.errors import Refused
 
 
@@ -34,6 +34,10 @@ class Registered:
         except Refused as refusal:
             return str(refusal)
         return self.server.problem
+
+    @property
+    def warning(self) -> str:
+        return warning(self.server)
 
 
 def servers_for(admin: User) -> dict[str, Registered]:

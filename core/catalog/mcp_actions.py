@@ -66,10 +66,18 @@ def test_server(server: McpServer) -> None:
         raise Refused("A stdio server runs only in a sandbox. To test it, try an agent that is granted it.")
     db.release()
     _probe(server)
+    _update(server, tools=server.tools, problem=server.problem, tested_at=server.tested_at)
+
+
+def note_connection(server: McpServer, problem: str) -> None:
+    """An agent's try to connect counts as a test, if it ends otherwise than the last one."""
+    if problem != server.problem:
+        _update(server, problem=problem, tested_at=timezone.now())
+
+
+def _update(server: McpServer, **outcome: Any) -> None:
     # Not `save`, which would undo a change or a removal made while the test ran.
-    McpServer.objects.filter(name=server.name, url=server.url, sealed_key=server.sealed_key).update(
-        tools=server.tools, problem=server.problem, tested_at=server.tested_at
-    )
+    McpServer.objects.filter(name=server.name, url=server.url, sealed_key=server.sealed_key).update(**outcome)
 
 
 def remove_server(server: McpServer) -> None:

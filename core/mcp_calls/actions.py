@@ -1,12 +1,14 @@
 """Calling remote MCP servers for a specialist. The caller has checked the grant."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from agent_tools.mcp_shapes import MAX_BYTES, UNSURE, ServerCall, anew, failed
+from core.catalog.mcp_actions import note_connection
 from core.catalog.mcp_models import McpServer
 from core.lib import db
 from core.lib.errors import Refused
@@ -30,7 +32,8 @@ def list_tools(attempt: Attempt, specialist: AgentRun, name: str) -> dict[str, A
     key = f"tools of {name}"  # No call's key has a space.
     with lines.held(specialist.pk, name) as line:
         try:
-            answer = {"tools": line.connect(attempt, _remote(name)).tools()}
+            with _noted(server := _remote(name)):
+                answer = {"tools": line.connect(attempt, server).tools()}
         except Refused as refusal:
             if earlier := McpCall.objects.filter(agent_run=specialist, key=key).first():
                 return earlier.answer or {}
@@ -52,7 +55,8 @@ def call_tool(attempt: Attempt, specialist: AgentRun, call: ServerCall) -> dict[
             return earlier.answer or failed(UNKNOWN)
         server = _remote(call.server)
         try:
-            connection = line.connect(attempt, server)
+            with _noted(server):
+                connection = line.connect(attempt, server)
         except Refused as refusal:
             raise Refused(f"Not sent: the MCP server {server.name!r} cannot be used. {refusal}") from None
         with attempts.live(attempt):
@@ -80,6 +84,16 @@ def _remote(name: str) -> McpServer:
     if not server.url:
         raise Refused(f"The MCP server {name!r} is not a remote one.")
     return server
+
+
+@contextmanager
+def _noted(server: McpServer) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        note_connection(server, str(refusal))
+        raise
+    note_connection(server, "")
 
 
 def _still_wanted(specialist: AgentRun, server: McpServer) -> None:

@@ -6,11 +6,14 @@ from contextlib import contextmanager
 
 import httpx
 import pytest
+from starlette.responses import PlainTextResponse
 
 from agent_tools.mcp_shapes import STATE_LOST, UNSURE
+from tests.e2e.test_conversations import in_order, talk_to  # noqa: F401
 from tests.mcp_servers import tracker
 from tests.mcp_servers.hosting import KEY, Hosted
-from tests.support.play import bash, dispatch, heard, play, role, use
+from tests.support.play import bash, dispatch, echo, heard, play, role, use
+from tests.support.standin import Call, Reply
 
 AGENT = "tools: [bash]\nvolumes: [{scope: user, mount: /data, mode: ro}]\nmcp: [%s]"
 LOCAL = {"command": "python", "args": ["/data/tracker.py"], "env": {"GREETING": "Hello"}}
@@ -125,6 +128,22 @@ def test_a_server_that_does_not_start_fails_the_specialist_with_the_cause(room, 
         (specialist,) = room.carry_out()["agent_runs"]
     assert specialist["status"] == "failed"
     assert "The MCP server 'broken'" in specialist["error_message"] and cause in specialist["error_message"]
+
+
+@pytest.mark.long
+def test_a_conversation_goes_on_without_its_servers(room, model, hosted, talk_to):  # noqa: F811
+    with granted(room, tracker=remote(hosted), local={"command": "npx -y tracker"}):
+        working, hosted.gate = hosted.gate, lambda request: PlainTextResponse("", 503)
+        talk = talk_to("helpdesk")
+        in_order(model, use("tracker__reconnect"), echo, use("local__reconnect"), echo)
+        assert "answered 503" in talk.say("Count.")
+        assert "no program 'npx' in the sandbox. Add the server by its address" in talk.say("And here?")
+        assert "answered 503" in room.api("mcp-servers/tracker")["problem"]
+        hosted.gate = working
+        in_order(model, Reply(calls=[Call("tracker__reconnect", {"tool": "count"})]), echo)
+        assert talk.say("Try again.") == "1"
+        assert (room.api("mcp-servers/tracker")["problem"], len(room.attempts(talk.run))) == ("", 1)
+        talk.ask("reset", {})
 
 
 @pytest.mark.long

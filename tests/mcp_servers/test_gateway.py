@@ -128,6 +128,18 @@ def test_a_server_that_goes_down_and_comes_back(sandbox, hosted):
     assert sandbox.call("c", "count") == f"{STATE_LOST}1"
 
 
+def test_a_try_to_connect_replaces_the_last_test(sandbox, hosted):
+    working, tested = hosted.gate, McpServer.objects.get()
+    for connect in (lambda: sandbox.post("tools"), lambda: sandbox.call("a", "count")):
+        hosted.gate = lambda request: PlainTextResponse("", 503)
+        connect()
+        failing = McpServer.objects.get()
+        assert "answered 503" in failing.problem and failing.tested_at > tested.tested_at
+        hosted.gate = working
+        connect()
+        assert McpServer.objects.values_list("problem", "tools").get() == ("", tested.tools)
+
+
 @pytest.mark.long
 def test_nothing_imports_the_sdk_before_it_is_needed():
     code = (

@@ -1,16 +1,21 @@
 """Registering servers, on the page and through the API."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
+from core.catalog import actions
 from core.catalog.agents import find_agent
 from core.catalog.mcp_actions import save_server
 from core.catalog.mcp_models import McpServer
 from core.catalog.mcp_servers import headers_of
+from core.catalog.sources import AGENT
 from core.lib.errors import Refused
+from tests.catalog.definitions import agent_text, load_agent, write
 from tests.mcp_servers.hosting import KEY, Hosted
+from tests.own_tools.test_tool_files import TIDES
 from tests.support.browser import check_accessible, screenshots, sign_in
 
 ALL, ONE = "/api/mcp-servers/", "/api/mcp-servers/tracker/"
@@ -24,6 +29,38 @@ def test_an_agent_is_usable_once_its_server_is_registered(db, helpdesk):
         find_agent("helpdesk")
     save_server("Tracker", command="serve")
     assert find_agent("helpdesk").mcp == ("tracker",)
+
+
+def test_the_manuals_first_example_can_be_saved_as_it_is(db, home, settings):
+    save_server("tracker", command="serve")
+    example = re.search(r"```markdown\n(.*?)```", (settings.BASE_DIR / "docs/mcp.md").read_text(), re.DOTALL)
+    agent = actions.save(AGENT, example[1])
+    assert (agent.mcp, agent.problems, agent.unusable) == (("tracker",), (), "")
+
+
+def test_a_network_that_nothing_can_use_is_a_warning(admin_web, home):
+    McpServer.objects.create(name="far", url="http://localhost/mcp")
+    save_server("near", command="serve")
+    write(home / "tools/tides.py", TIDES)
+    for extra in ("tools: [bash]", "tools: [tides]", "mcp: [far, near]"):
+        assert load_agent(home, agent_text(f"network: [a.example]\n{extra}")).setting_problems == ()
+    for extra in ("", "mcp: [far]", "tools: [web_scrape]"):
+        agent = load_agent(home, agent_text(f"network: [a.example]\n{extra}"))
+        assert [(each.line, each.is_error) for each in agent.setting_problems] == [(4, False)]
+        assert agent.unusable == ""
+    assert "Nothing here uses" in admin_web.get("/agents/writer/").text
+
+
+def test_a_program_that_the_sandbox_lacks_is_saved_with_a_warning(admin_web, admin_api, settings):
+    settings.AGENT_BASE = ""
+    pasted = json.dumps({"tracker": {"command": "npx", "args": ["-y", "tracker"]}, "a": {"command": "a"}})
+    told = admin_web.post("/settings/mcp/paste/", {"text": pasted}, follow=True).text
+    assert "Saved tracker. The sandbox has no &#x27;npx&#x27;." in told
+    listed = admin_web.get("/settings/mcp/").text
+    assert listed.count("Program missing") == listed.count("add it as a remote server") == 1
+    assert "packages: [tracker]" in admin_api.put(ONE, {"command": "uvx tracker"}).json()["warning"]
+    settings.AGENT_BASE = "my-base"
+    assert admin_api.get(ONE).json()["warning"] == ""
 
 
 def test_the_api_from_adding_to_removing(admin_api, hosted, helpdesk):

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from agent_tools import mcp_servers
-from agent_tools.link import CALL_KEY
+from agent_tools.link import CALL_KEY, AgentFailure
 from agent_tools.mcp_results import as_text
 from agent_tools.mcp_schemas import parameters, safe_names
 from agent_tools.shapes import Setup
@@ -73,6 +73,32 @@ def test_a_servers_tool_keeps_its_name_when_an_own_tool_mentions_it():
     gateway = SimpleNamespace(call=lambda route, body: {"tools": listed})
     setup = Setup.model_construct(mcp=[{"name": "a"}], own_tools={"mine": "# Use it after a__find."})
     assert [tool.name for tool in mcp_servers.tools(setup, gateway)] == ["a__find", "a__add"]
+
+
+def test_only_a_conversation_goes_on_without_a_server_and_can_use_it_when_it_is_back():
+    down = {"a"}
+
+    def call(route, body):
+        if body["server"] in down:
+            raise AgentFailure("It cannot be reached.")
+        listed = [{"name": "find", "description": "Finds.", "schema": {}}]
+        return {"tools": listed} if route == "mcp/tools" else Server().call(body["tool"], body["args"])
+
+    def build(converses):
+        setup = Setup.model_construct(mcp=[{"name": "a"}, {"name": "b"}], converses=converses)
+        return mcp_servers.tools(setup, SimpleNamespace(call=call))
+
+    with pytest.raises(AgentFailure, match="cannot be reached"):
+        build(converses=False)
+    absent, working = build(converses=True)
+    assert (absent.name, working.name) == ("a__reconnect", "b__find")
+    CALL_KEY.set("key")
+    assert absent.description.endswith("It cannot be reached.")
+    assert absent.invoke({}) == "It cannot be reached."
+    down.clear()
+    assert '"name": "find", "description": "Finds."' in absent.invoke({})
+    assert absent.invoke({"tool": "find", "arguments": {"id": 1}}) == '["find", {"id": 1}]'
+    assert "as an object" in absent.invoke({"tool": "find", "arguments": "id=1"})
 
 
 def test_schemas_are_made_plain():

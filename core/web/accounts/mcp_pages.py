@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django_htmx.http import HttpResponseClientRedirect
 
 from core.accounts.access import require_admin
-from core.catalog import mcp_actions, mcp_json
+from core.catalog import mcp_actions, mcp_json, mcp_servers
 from core.catalog.mcp_access import server_for, servers_for
 from core.catalog.mcp_models import McpServer
 from core.web.accounts.forms import posted, refusals_in
@@ -67,6 +67,8 @@ def _tell(request: SignedIn, server: McpServer, first: str) -> None:
     elif server.url:
         count = len(server.tools)
         messages.success(request, f"{first}It answers, with {count} tool{pluralize(count)}.")
+    elif warning := mcp_servers.warning(server):
+        messages.warning(request, f"{first}{warning}")
     else:
         messages.success(request, f"{first}It runs only in a sandbox: to test it, try an agent that has it.")
 
