@@ -150,7 +150,7 @@ class Migration(migrations.Migration):
                 ("detail", core.lib.fields.AnyText(blank=True)),
                 (
                     "seen",
-                    core.lib.fields.AnyText(blank=True, help_text="The start of what a check by hand saw."),
+                    core.lib.fields.AnyText(blank=True, help_text="The start of what it saw."),
                 ),
                 (
                     "changes",

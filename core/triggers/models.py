@@ -112,7 +112,7 @@ class WatchCheck(models.Model):
     slot = models.ForeignKey(Slot, models.SET_NULL, null=True, blank=True, related_name="+")
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.CHECKING)
     detail = AnyText(blank=True)
-    seen = AnyText(blank=True, help_text="The start of what a check by hand saw.")
+    seen = AnyText(blank=True, help_text="The start of what it saw.")
     changes = AnyText(blank=True, help_text="The start of how that differs from the baseline.")
     run = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

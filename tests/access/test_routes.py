@@ -44,7 +44,9 @@ def faults(route, found):
             yield f"tells that the id exists: {method} {route.pattern}"
 
 
-@pytest.mark.parametrize("is_admin", [False, True], ids=["user", "admin"])
+@pytest.mark.parametrize(
+    "is_admin", [False, pytest.param(True, marks=pytest.mark.long)], ids=["user", "admin"]
+)
 def test_another_user_reads_and_changes_nothing(walker, is_admin):
     user = add_user("other", admin=is_admin)
     client, mine = client_of(user), own_run(user)

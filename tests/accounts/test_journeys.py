@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from core.accounts import actions
@@ -58,6 +59,7 @@ def test_from_the_first_link_to_a_password_and_a_time_zone(visitor):
     expect(zone).to_have_value("Asia/Seoul")
 
 
+@pytest.mark.long
 def test_a_token_is_copied_and_a_reload_makes_no_second(page):
     page.goto("/settings/tokens/")
     screenshots(page, "no-tokens")
@@ -76,6 +78,7 @@ def test_a_token_is_copied_and_a_reload_makes_no_second(page):
     expect(page.get_by_text("No tokens yet")).to_be_visible()
 
 
+@pytest.mark.long
 def test_an_invitation(page, other):
     sign_in(page, other)
     page.goto("/settings/people/")
@@ -94,6 +97,7 @@ def test_an_invitation(page, other):
     expect(page.get_by_role("complementary", name="Sidebar")).to_contain_text("newcomer")
 
 
+@pytest.mark.long
 def test_adding_a_key_and_a_server_and_choosing_the_default(page, other, standin):
     sign_in(page, other)
     page.goto("/settings/models/")

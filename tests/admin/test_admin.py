@@ -191,6 +191,7 @@ def test_its_only_door_is_the_throttled_one(other, web):
     assert web.get("/admin/", follow=True).status_code == 403
 
 
+@pytest.mark.long
 def test_it_works_in_a_browser_under_the_policy(page, other, run, specialist):
     sign_in(page, other)
     page.goto("/admin/")

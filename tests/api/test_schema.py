@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import jsonschema
+import pytest
 from django.test import Client
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
@@ -83,6 +84,7 @@ def test_the_page_shows_every_operation_and_its_links_lead_somewhere(web):
     assert len(ids) == len(set(ids))
 
 
+@pytest.mark.long
 def test_a_reader_finds_a_route_and_runs_its_example(page, owner):
     page.goto("/api/docs/")
     screenshots(page, "api")

@@ -2,6 +2,7 @@ import csv
 import re
 from decimal import Decimal
 
+import pytest
 from playwright.sync_api import expect
 
 from core.briefings import actions, examples
@@ -95,6 +96,7 @@ def test_unsaved_text_survives_and_replaces_nothing_unasked(page, briefing):
     page.errors.clear()  # The event stream is refused too.
 
 
+@pytest.mark.long
 def test_from_a_template_to_versions_a_copy_and_the_archive(page):
     page.goto("/briefings/")
     page.get_by_role("link", name="Take stock of my files").click()

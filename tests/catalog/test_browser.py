@@ -50,6 +50,7 @@ def test_a_broken_agent_is_mended_in_place(page, other, home):
     assert not path.exists()
 
 
+@pytest.mark.long
 def test_a_skill_is_written_and_then_replaced_by_a_zip(page, other):
     sign_in(page, other)
     page.goto("/skills/_new/")

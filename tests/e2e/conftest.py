@@ -60,6 +60,6 @@ def room(docker_room):
     return docker_room
 
 
-@pytest.fixture(params=["docker", "bubblewrap"])
+@pytest.fixture(params=["docker", pytest.param("bubblewrap", marks=pytest.mark.long)])
 def either_room(request):
     return request.getfixturevalue(f"{request.param}_room")

@@ -50,6 +50,7 @@ def test_the_analyst_follows_its_skill_in_a_sandbox(either_room, model, settings
     assert "2,225.0" in fromstring((room.shared(run["id"]) / "sales.svg").read_text()).itertext()
 
 
+@pytest.mark.long
 def test_the_market_example_asks_fans_out_and_ends_in_a_checked_report(room, model):
     all_at_work = threading.Barrier(len(FACTS), timeout=120)
 

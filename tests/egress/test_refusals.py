@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from core.egress import actions
@@ -34,6 +35,7 @@ def test_a_run_keeps_its_latest_and_each_changes_its_fingerprint(specialist, mon
     assert len(seen) == 6
 
 
+@pytest.mark.long
 def test_refusals_appear_on_the_open_run_page(page, run, specialist):
     attempt = start(specialist)[0]
     page.goto(f"/runs/{run.pk}/")

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.files.disk import ODD_NAMES, at, fill, held, leave_traps
@@ -105,6 +106,7 @@ def test_an_upload_after_signing_out_is_not_called_a_success(page, folder):
     expect(page.locator("#uploads")).to_contain_text("a: You are signed out.")
 
 
+@pytest.mark.long
 def test_files_are_put_in_order(page, folder, tmp_path):
     fill(folder, {"a.txt": "A", "b.txt": "B", "c.txt": "C", "old/x": "X"})
     leave_traps(folder, tmp_path / "outside")
@@ -150,6 +152,7 @@ def test_files_are_put_in_order(page, folder, tmp_path):
     assert held(folder) == {"50% #1/a.txt": "A", "50% #1/b.txt": "B", "50% #1/b (2).txt": "C"}
 
 
+@pytest.mark.long
 def test_text_is_written_and_saved_over_an_agents_change_only_by_consent(page, folder):
     page.goto("/files/")
     page.get_by_text("New", exact=True).click()
@@ -212,6 +215,7 @@ def test_each_kind_is_previewed_and_none_runs(page, folder):
     screenshots(page, "a.pdf")
 
 
+@pytest.mark.long
 def test_a_runs_file_is_found_and_copied_to_the_users_own(page, run, made, folder):
     page.goto(f"/runs/{run.pk}/files/")
     shows(page, "@generalist-1", "shared")

@@ -1,6 +1,7 @@
 import random
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -69,6 +70,7 @@ def test_questions_and_failures_are_settled_on_home(page, owner, briefing, speci
     assert '"local",3,2700,300,0,3,0.0,"unknown"' in download.value.path().read_text()
 
 
+@pytest.mark.long
 def test_a_half_typed_reply_outlasts_its_question(page, owner, run, specialist):
     question = ask(specialist, "Which year?")
     page.goto("/")
@@ -93,6 +95,7 @@ def test_a_hit_in_an_earlier_report_opens_that_report(page, owner, run, on_a_mod
     expect(page.locator("#run-report details[open]")).to_have_count(1)
 
 
+@pytest.mark.long
 def test_two_runs_are_found_and_compared(page, owner):
     old, new = ended(owner, "March", REPORT.format(40), 60), ended(owner, "April", REPORT.format(52), 90)
     call(old, "1")

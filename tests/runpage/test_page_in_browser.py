@@ -61,6 +61,7 @@ def test_a_report_is_copied_and_downloaded_and_markup_stays_text(page, run, spec
     check_accessible(page)
 
 
+@pytest.mark.long
 def test_notes_save_themselves_or_say_why_not(page, run):
     page.goto(f"/runs/{run.pk}/")
     notes, outcome = page.get_by_label("Notes"), page.locator("#notes-outcome")

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -136,6 +137,7 @@ def test_a_model_reads_only_when_asked_and_its_reading_is_marked(page, briefing,
         assert (Schedule.objects.get().next_at.strftime("%a %H:%M"), len(model.requests)) == ("Mon 08:00", 1)
 
 
+@pytest.mark.long
 def test_the_page_shows_outcomes_and_resumes_a_schedule_that_paused_itself(page, owner):
     now = timezone.now().replace(minute=0, second=0, microsecond=0)
     prices = scheduled(owner, "0 * * * *", title="Watch the competitors' prices")

@@ -65,6 +65,7 @@ def test_a_profile_leaves_room_for_the_reply(name, max_input_tokens, images, ima
     assert (found["image_inputs"], found["image_tool_message"]) == (images, images_in_results)
 
 
+@pytest.mark.long
 def test_only_what_is_configured_is_imported(standin, tmp_path):
     program = """
 import sys

@@ -213,6 +213,7 @@ def test_openai_is_asked_to_store_nothing(standin, caller):
 
 
 @every_api
+@pytest.mark.long
 def test_two_hundred_calls_are_in_flight_at_once(api, standin, caller):
     everyone = threading.Barrier(200, timeout=60)
 
