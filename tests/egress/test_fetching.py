@@ -112,7 +112,7 @@ def test_a_lookup_that_hangs_is_given_up(names, settings):
     over = threading.Event()
     settings.FETCH_SECONDS = 0.05
     names["slow.test"] = lambda: over.wait() and []
-    with pytest.raises(Refused, match=r"slow\.test was not found"):
+    with pytest.raises(Refused, match=r"slow\.test took too long"):
         fetch("slow.test")
     over.set()
 
