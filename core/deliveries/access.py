@@ -3,7 +3,10 @@
 from django.db.models import QuerySet
 
 from core.accounts.models import User
-from core.deliveries.models import UNSEEN_FAILURE, Channel, Delivery
+from core.deliveries.models import OWED, UNSEEN_FAILURE, Channel, Delivery
+
+# The third try comes about a minute after the first, so a receiver's restart is not news.
+STUCK_AFTER = 3
 
 
 def channel_of(user: User, kind: str) -> Channel:
@@ -18,3 +21,9 @@ def deliveries_of(user: User) -> QuerySet[Delivery]:
 
 def unseen_failures(user: User) -> QuerySet[Delivery]:
     return deliveries_of(user).filter(UNSEEN_FAILURE)
+
+
+def stuck(user: User) -> QuerySet[Delivery]:
+    """Of each channel that is on, the oldest that keeps failing and will be tried again."""
+    failing = deliveries_of(user).filter(OWED, channel__is_on=True, failures__gte=STUCK_AFTER)
+    return failing.order_by("channel_id", "id").distinct("channel_id")

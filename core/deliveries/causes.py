@@ -10,11 +10,11 @@ from django.dispatch import receiver
 from core.board.models import Message
 from core.briefings.models import Briefing
 from core.deliveries.models import Channel, Delivery, Event
-from core.deliveries.news import MAX_TEXT, Facts
+from core.deliveries.news import MAX_TEXT, Facts, link_to
 from core.deliveries.outbox import owe
 from core.runs.actions import held_back
 from core.runs.models import Run
-from core.schedules.models import Slot
+from core.schedules.models import Schedule, ScheduleChange, Slot
 
 # Those that a person sees in the list of runs.
 SHOWN = (Run.Kind.BRIEFING, Run.Kind.TRIAL, Run.Kind.GUEST)
@@ -32,10 +32,22 @@ def _ended(instance: Run, update_fields: Collection[str] | None, **_: Any) -> No
         return
     if channels := listening().filter(owner=run.owner_id):
         report = run.coordinator_report
-        facts = Facts(
-            run.briefing_id, run.error_message[:4000], report[:MAX_TEXT], len(report) > MAX_TEXT, run.warnings
-        )
+        detail = "\n\n".join(filter(None, [run.error_message[:4000], _rescheduled(run), _missed_before(run)]))
+        facts = Facts(run.briefing_id, detail, report[:MAX_TEXT], len(report) > MAX_TEXT, run.warnings)
         owe(channels, ENDINGS[run.status], f"{run.pk} {run.finished_at}", run.title, facts, run.pk)
+
+
+def _rescheduled(run: Run) -> str:
+    changes = ScheduleChange.objects.filter(run=run, stands=True).order_by("id")
+    if deeds := ", then ".join(change.deed for change in changes):
+        return f"The coordinator {deeds}. You can undo that at {link_to(f'/briefings/{run.briefing_id}/')}"
+    return ""
+
+
+def _missed_before(run: Run) -> str:
+    slot = Slot.objects.filter(run=run).first()
+    before = slot and Slot.objects.filter(briefing=slot.briefing_id, due_at__lt=slot.due_at).first()
+    return before.detail if before and before.outcome == Slot.Outcome.MISSED else ""
 
 
 @receiver(post_save, sender=Message)
@@ -49,6 +61,8 @@ def _asked(instance: Message, update_fields: Collection[str] | None, **_: Any) -
         unsent = Q(state=Delivery.State.DROPPED) | Q(state=Delivery.State.PENDING, attempts=0)
         Delivery.objects.filter(unsent, channel__in=channels, event=Event.ASKED, key=question.pk).delete()
         detail = f"{question.sender} is waiting for your answer."
+        if Schedule.objects.filter(briefing__runs=run).exclude(next_at=None).exists():
+            detail += " The briefing's schedule starts no other run until this one has ended."
         facts = Facts(run.briefing_id, detail, question.text, message=question.number)
         owe(channels, Event.ASKED, question.pk, run.title, facts, run.pk)
 

@@ -1,6 +1,6 @@
 """Schedules and their slots, as far as a user may see them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import F, Prefetch, QuerySet
 
@@ -8,6 +8,7 @@ from core.accounts.models import User
 from core.schedules.models import LATE, Schedule, ScheduleChange, Slot
 
 STRIP = 12
+REMOVAL_SHOWN = timedelta(days=30)
 
 
 def schedules_of(user: User) -> QuerySet[Schedule]:
@@ -39,6 +40,18 @@ def with_recent(user: User) -> QuerySet[Schedule]:
             "briefing__schedule_changes", changes_of(user).filter(stands=True)[:1], to_attr="standing_changes"
         ),
     )
+
+
+def removals(user: User, now: datetime) -> QuerySet[ScheduleChange]:
+    """The recent changes by which coordinators left briefings with no schedule."""
+    bare = changes_of(user).filter(briefing__schedule_text="", briefing__is_archived=False, stands=True)
+    recent = bare.filter(created_at__gt=now - REMOVAL_SHOWN).select_related("briefing")
+    return recent.defer("briefing__content").order_by("briefing_id", "-id").distinct("briefing_id")
+
+
+def coming(user: User, now: datetime) -> QuerySet[Schedule]:
+    """Those with a time to come that is not overdue, the soonest first."""
+    return schedules_of(user).filter(next_at__gte=now - LATE)
 
 
 def paused_by_failures(user: User) -> QuerySet[Schedule]:

@@ -78,8 +78,8 @@ def _switch(schedule: Schedule, briefing: Briefing, now: datetime) -> None:
         schedule.next_at = None
     elif schedule.next_at is None:
         schedule.next_at, schedule.counted_from = first_after(schedule.rule, now), now
-    if briefing.is_active:
-        schedule.paused_why, schedule.paused_at = "", None
+    if briefing.is_active and schedule.paused_at:
+        schedule.paused_why, schedule.paused_at, schedule.counted_from = "", None, now
     schedule.save()
 
 

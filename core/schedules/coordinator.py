@@ -18,7 +18,6 @@ from core.schedules.models import Schedule, ScheduleChange, Slot
 from core.schedules.plan import first_after
 from core.schedules.rule import Rule
 
-OFF = {"off", "none", "never", "stop", "clear"}
 SECOND = timedelta(seconds=1)
 
 
@@ -50,7 +49,7 @@ def use(run: Run, call: ToolUse) -> str:
         raise Refused(fault)
 
     old, now = Schedule.objects.filter(briefing=briefing).first(), timezone.now()
-    text = "" if text.lower() in OFF else text
+    text = "" if text.lower() in phrases.OFF else text
     # The same words may mean a new time, as "in 3 hours" does once that has come.
     if text == briefing.schedule_text and (old is None or old.next_at or not briefing.runs_by_itself):
         return f"Nothing changed. {_state(briefing)}"

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from core.board.access import open_questions
 from core.briefings.models import Briefing
 from core.lib import db, events
 from core.lib.errors import Refused
@@ -79,10 +80,12 @@ def _fire(briefing: Briefing, schedule: Schedule, now: datetime, gate: Gate | No
         # Its time moves on, so that an account that is reactivated has nothing to catch up with.
         change(schedule, next_at=plan.first_after(schedule.rule, now))
         return
+    going = _going(briefing)
     facts = plan.Facts(
         schedule.rule,
         schedule.next_at,
-        going=_going(briefing),
+        going=going,
+        asks=_asks(going),
         queues=briefing.schedule_overlap == Briefing.Overlap.QUEUE,
         one_queued=briefing.slots.filter(QUEUED).exists(),
         one_checking=briefing.slots.filter(is_open=True, outcome=Slot.Outcome.CHECKING).exists(),
@@ -113,7 +116,7 @@ def start_checked(slot: Slot, launcher: Callable[[Briefing], Run]) -> None:
         close(slot, Slot.Outcome.SKIPPED, "The schedule was stopped during the check.")
     elif going := _going(briefing):
         queues = briefing.schedule_overlap == Briefing.Overlap.QUEUE
-        verdict = plan.behind(going, slot.due_at, queues=queues)
+        verdict = plan.behind(going, slot.due_at, queues=queues, asks=_asks(going))
         change(slot, outcome=verdict.outcome, detail=verdict.detail, is_open=queues)
     else:
         _launch(slot, launcher)
@@ -153,6 +156,10 @@ def _launch(slot: Slot, launcher: Callable[[Briefing], Run]) -> None:
 
 def _going(briefing: Briefing) -> int | None:
     return briefing.runs.filter(status__in=GOING).values_list("pk", flat=True).first()
+
+
+def _asks(run_id: int | None) -> bool:
+    return run_id is not None and open_questions(run_id).exists()
 
 
 def _pause_if_failing(briefing: Briefing, now: datetime) -> None:

@@ -111,6 +111,15 @@ class ScheduleChange(models.Model):
     def __str__(self) -> str:
         return f"Change {self.pk} to the schedule of briefing {self.briefing_id}"
 
+    @property
+    def deed(self) -> str:
+        """What follows "The coordinator"."""
+        if not self.new_text:
+            return f"removed the schedule “{self.old_text}”"
+        if self.old_text:
+            return f"changed the schedule from “{self.old_text}” to “{self.new_text}”"
+        return f"set the schedule “{self.new_text}”"
+
 
 class Pulse(models.Model):
     """The one row that says when a tick from `beat` last reached a worker."""

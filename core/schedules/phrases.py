@@ -13,9 +13,10 @@ from core.schedules.language.scanning import scan
 from core.schedules.language.terms import TERMS
 from core.schedules.rule import Rule
 
-__all__ = ["MAX_LENGTH", "NotUnderstood", "parse"]
+__all__ = ["MAX_LENGTH", "OFF", "NotUnderstood", "parse"]
 
 MAX_LENGTH = 500
+OFF = {"off", "none", "never", "stop", "clear"}
 
 
 def parse(text: str, zone: str, now: datetime) -> Rule:
@@ -24,6 +25,8 @@ def parse(text: str, zone: str, now: datetime) -> Rule:
         raise Refused(f"A schedule can have at most {MAX_LENGTH} characters.")
     if not text:
         raise Refused("The schedule is empty. Write it like “every weekday at 9am”.")
+    if text.lower() in OFF:
+        raise Refused("For no schedule, leave this empty. To stop one for a while, pause it.")
     text, zone = zones.take(text, zones.known(zone or "UTC"), now)
     expression, rest = cron.take(" ".join(text.split()))
     setting = Setting(now, ZoneInfo(zone), notes=cron.notes(expression))

@@ -22,6 +22,7 @@ class Facts:
     queues: bool = False
     one_queued: bool = False
     one_checking: bool = False
+    asks: bool = False  # that run has an open question for the person
 
 
 class Verdict(NamedTuple):
@@ -64,13 +65,14 @@ def _verdict(facts: Facts, due_at: datetime) -> Verdict:
         return Verdict(due_at, Slot.Outcome.SKIPPED, "An earlier check was still going.")
     if facts.going is None:
         return Verdict(due_at, Slot.Outcome.LAUNCHED)
-    return behind(facts.going, due_at, queues=facts.queues)
+    return behind(facts.going, due_at, queues=facts.queues, asks=facts.asks)
 
 
-def behind(going: int, due_at: datetime, *, queues: bool) -> Verdict:
+def behind(going: int, due_at: datetime, *, queues: bool, asks: bool = False) -> Verdict:
     if queues:
         return Verdict(due_at, Slot.Outcome.QUEUED, f"It starts when run {going} has ended.")
-    return Verdict(due_at, Slot.Outcome.SKIPPED, f"Run {going} was still going.")
+    doing = "waiting for your answer" if asks else "still going"
+    return Verdict(due_at, Slot.Outcome.SKIPPED, f"Run {going} was {doing}.")
 
 
 def between(rule: Rule, after: datetime, until: datetime, most: int | None = None) -> list[datetime]:

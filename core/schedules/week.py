@@ -1,6 +1,6 @@
 """The week ahead, day by day, in the current time zone."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from core.schedules.rule import Rule
 DAYS = 7
 # A briefing with more times than this in a day has one entry for them all.
 LISTED = 3
+# A day's entries past these are folded away.
+SHOWN = 6
 SECOND = timedelta(seconds=1)
 
 
@@ -23,14 +25,24 @@ class Entry(NamedTuple):
     last: datetime
     times: int
     briefing: Briefing
+    is_check: bool = False
 
 
 class Day(NamedTuple):
     date: date
     entries: list[Entry]
 
+    @property
+    def shown(self) -> list[Entry]:
+        return self.entries[:SHOWN]
 
-def ahead(schedules: Sequence[Schedule], now: datetime) -> list[Day]:
+    @property
+    def folded(self) -> list[Entry]:
+        return self.entries[SHOWN:]
+
+
+def ahead(schedules: Sequence[Schedule], now: datetime, watched: Collection[int] = ()) -> list[Day]:
+    """Single runs come first in a day, then those that repeat, then the checks of `watched` briefings."""
     days = [Day(timezone.localdate(now) + timedelta(days=number), []) for number in range(DAYS)]
     live = [(each.briefing, each.rule, each.next_at) for each in schedules if each.next_at]
     for day in days:
@@ -38,8 +50,8 @@ def ahead(schedules: Sequence[Schedule], now: datetime) -> list[Day]:
         for briefing, rule, next_at in live:
             if next_at < end:
                 spans = _spans(rule, max(start, next_at, now.replace(second=0, microsecond=0)), end)
-                day.entries.extend(Entry(*span, briefing) for span in spans)
-        day.entries.sort(key=lambda entry: entry.first)
+                day.entries.extend(Entry(*span, briefing, briefing.pk in watched) for span in spans)
+        day.entries.sort(key=lambda entry: (entry.is_check, entry.times > 1, entry.first))
     return days
 
 

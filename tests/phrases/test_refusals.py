@@ -47,6 +47,7 @@ daily at 9 Europe/Berlim | Did you mean Europe/Berlin
 daily at 9 EST and 10 PST | one time zone
 Friday night at 1 | two dates
 twice a day | “twice a day” needs 2 times
+Never | leave this empty
 every March at 9 | which day
 next week at 9 | which day
 March 3 and April 5 2028 at 9 | the year is for
@@ -165,3 +166,22 @@ def test_any_text_is_refused_or_gives_a_rule_that_fires(count):
             assert stored.describe() == rule.describe()
             read += 1
     assert read > count / 20
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"twice a {unit}" for unit in ("day", "week", "month", "year")),
+        "3 times an hour at :05 and :10",
+        "biweekly",
+        "bimonthly",
+        "daily at 9, never Sundays",
+    ],
+)
+def test_what_a_refusal_advises_is_understood(text):
+    with pytest.raises(Refused) as refusal:
+        parse(text, "UTC", NOW)
+    advice = re.findall("“(.+?)”", str(refusal.value))[1:]
+    assert advice
+    for example in advice:
+        assert next(iter(parse(example, "UTC", NOW).after(NOW))) > NOW

@@ -30,7 +30,7 @@ def test_the_week_is_in_the_viewers_days(clock, owner, web):
     save_profile(owner, time_zone="Asia/Tokyo")
     week = web.get("/schedules/").context["week"]
     shown = [[(entry.briefing.title, entry.times) for entry in day.entries] for day in week]
-    assert shown == [[("Minutely", 389)], [("Minutely", 1440), ("Weekly", 1)], *[[("Minutely", 1440)]] * 5]
+    assert shown == [[("Minutely", 389)], [("Weekly", 1), ("Minutely", 1440)], *[[("Minutely", 1440)]] * 5]
 
 
 def test_lists_take_no_more_queries_for_more_schedules(clock, owner, web, api):
@@ -116,6 +116,11 @@ def test_a_schedule_is_typed_saved_changed_undone_and_paused(page, owner):
     page.get_by_role("button", name="Pause the schedule").click()
     expect(page.get_by_text("The schedule is paused")).to_be_visible()
     assert Schedule.objects.get().next_at is None
+    expect(reading.get_by_role("listitem")).to_have_count(0)
+    page.get_by_label("Title").fill("Night news")
+    page.get_by_role("button", name="Save & Resume").click()
+    expect(reading.get_by_role("listitem")).to_have_count(5)
+    assert Briefing.objects.values_list("title", "is_active").get() == ("Night news", True)
 
 
 def test_a_model_reads_only_when_asked_and_its_reading_is_marked(page, briefing, settings, monkeypatch):

@@ -33,6 +33,14 @@ from core.schedules.times import At
 MAX_PARTS = 24
 MAX_COUNT = 1000
 
+NAMED = {
+    "hour": "every hour at :00 and :30",
+    "day": "every day at 9am and 5pm",
+    "week": "every Monday and Thursday at 9am",
+    "month": "on the 1st and 15th at 9am",
+    "year": "every January 1 and July 1 at 9am",
+}
+
 
 def build(facts: list[Fact], cron: str, setting: Setting) -> Rule:
     facts = bounds.settled(facts)
@@ -130,7 +138,8 @@ def _check_count(rule: Rule, count: Count, setting: Setting) -> None:
     usual = Counter(slots.values()).most_common(1)
     if usual and usual[0][0] != count.times:
         what = ("time" if count.unit in ("day", "hour") else "day") + "s" * (count.times > 1)
-        raise Refused(f"{quoted([count])} needs {count.times} {what} to be named, and no more.")
+        like = NAMED.get(count.unit, NAMED["year"])
+        raise Refused(f"{quoted([count])} needs {count.times} {what} to be named. Write it like “{like}”.")
 
 
 def _limited(rule: Rule, facts: list[Fact], setting: Setting) -> Rule:

@@ -64,7 +64,9 @@ def _period(facts: list[Fact]) -> Period | None:
 def _check(facts: list[Fact], period: Period | None, fields: dict[str, Any]) -> None:
     nth: tuple[Nth, ...] = fields["nth"]
     if period and period.words == "biweekly" and len(fields["weekdays"]) != 1:
-        raise Refused("“biweekly” is ambiguous. Write “every 2 weeks” or “twice a week”.")
+        raise Refused(
+            "“biweekly” is ambiguous. Write it like “every other Monday” or “every Monday and Thursday”."
+        )
     if nth and period and (period.unit == "week" or (period.unit == "day" and period.of)):
         raise NotUnderstood(f"{quoted([period, *only(Places, facts)])} do not go together.")
     if len(nth) != 1 or period or fields["months"] or only(On, facts):

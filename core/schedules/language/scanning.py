@@ -49,6 +49,8 @@ def _compiled(terms: tuple[Term, ...]) -> list[tuple[re.Pattern[str], Reader]]:
 
 def _message(unknown: list[str]) -> str:
     shown = ", ".join(f"“{readable(words[:60])}”" for words in unknown[:5])
+    if unknown[0] == "never":  # The nearest word, "every", means the opposite.
+        return f"Not understood: {shown}. Leave days out as in “every day at 9am except Sunday”."
     vocabulary = [*COMMON.split(), *DAYS, *MONTHS]
     near = difflib.get_close_matches(unknown[0], vocabulary, 1, 0.75) if unknown[0] not in vocabulary else []
     hint = (

@@ -143,7 +143,7 @@ TERMS: tuple[Term, ...] = (
         rf"(?:the )?(?:{ORDINAL} {AND} (?:the )?)*(?:{ORDINAL}|last) weekends?(?! day)",
         refuse("is ambiguous. Name its days, as in “the first Saturday and the first Sunday of the month”."),
     ),
-    ("bimonthly", refuse("is ambiguous. Write “every 2 months” or “twice a month”.")),
+    ("bimonthly", refuse("is ambiguous. Write “every 2 months” or “on the 1st and 15th”.")),
     ("biannual(?:ly)?|biyearly", refuse("is ambiguous. Write “every 6 months” or “every 2 years”.")),
     (r"\d+:(?:\d|\d{3,}|\d\d:(?!00)\d+)", refuse("is not a time. Write hours and minutes, as in 9:05.")),
     ("biweekly", lambda m: [Every(), Period("week", 2)]),

@@ -42,5 +42,5 @@ if (live) {
   new MutationObserver(() => {
     field.form.dispatchEvent(new CustomEvent("stored", { detail: { field, value: live.dataset.saved } }));
     readBack(); // What was saved, in which "in 2 hours" counts from the save.
-  }).observe(live, { attributeFilter: ["data-saved"] });
+  }).observe(live, { attributeFilter: ["data-saved", "data-runs"] });
 }

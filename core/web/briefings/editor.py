@@ -23,6 +23,7 @@ from core.web.briefings.checks import Check, checks
 from core.web.briefings.views import RUN_LINE, own_briefing
 from core.web.request import SignedIn
 from core.web.schedules.reading import read
+from core.web.schedules.watches import failing_watches
 
 RECENT_RUNS = 5
 COMPLETIONS = 50
@@ -91,6 +92,7 @@ def _schedule(request: SignedIn, briefing: Briefing) -> dict[str, Any]:
         context |= {
             "schedule": schedule,
             "reading": read(request.user, briefing.schedule_text, schedule),
+            "failing_watch": failing_watches(request.user).filter(briefing=briefing).first(),
             "change": changes_of(request.user).filter(briefing=briefing, stands=True).first(),
             "unlaunched": slots_of(request.user).filter(briefing=briefing).exclude(detail="")[:RECENT_RUNS],
         }
@@ -111,6 +113,8 @@ def _save(request: SignedIn, briefing: Briefing) -> HttpResponse:
             briefing = actions.change(briefing, values, _number(request.POST.get("based_on", "")))
         else:
             briefing = actions.save(Briefing(owner=request.user, **values))
+        if "resume" in request.POST:
+            actions.adjust(briefing, is_active=True)
     except ValidationError as error:
         field = next(iter(error.message_dict))
         return editing.refused(" ".join(error.messages), FIELDS.get(field, field))
@@ -122,7 +126,8 @@ def _save(request: SignedIn, briefing: Briefing) -> HttpResponse:
 
     url = reverse("briefing", args=[briefing.pk])
     if "launch" not in request.POST:
-        return editing.saved(request, url, briefing.version, f"Saved as version {briefing.version}.")
+        said = f"Saved as version {briefing.version}{', and resumed' * ('resume' in request.POST)}."
+        return editing.saved(request, url, briefing.version, said)
     try:
         return editing.go_to(reverse("run", args=[launch(briefing).pk]), back=url)
     except Refused as refusal:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -17,7 +17,7 @@ from core.costs.access import costs
 from core.costs.actions import close_days
 from core.costs.models import By
 from core.costs.periods import USUAL_DAYS, last_days
-from core.deliveries.access import unseen_failures
+from core.deliveries.access import stuck, unseen_failures
 from core.runs import actions
 from core.runs.models import UNSEEN_FAILURE, AgentRun, Run
 from core.runs.specialists import IS_CHECKER
@@ -26,8 +26,9 @@ from core.web.errors import problem
 from core.web.overview.chart import chart
 from core.web.overview.rows import light_runs, with_usage
 from core.web.request import SignedIn
+from core.web.schedules.watches import failing_watches
 
-QUESTIONS, FAILURES, RUNS, RESULTS = 20, 5, 8, 8
+QUESTIONS, FAILURES, RUNS, RESULTS, COMING = 20, 5, 8, 8, 5
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,17 @@ def some(rows: QuerySet[Any], limit: int) -> Some:
     return Some(list(rows[:limit]), rows.count())
 
 
+def few(rows: QuerySet[Any], limit: int) -> Some:
+    """In one query, for rows that are never many."""
+    found = list(rows)
+    return Some(found[:limit], len(found))
+
+
 @require_safe
 def home(request: SignedIn) -> HttpResponse:
     user, runs = request.user, light_runs(request.user)
-    questions = some(questions_for(user.pk).annotate(title=F("run__title")), QUESTIONS)
+    holds_up = Q(run__briefing__schedule__next_at__isnull=False)
+    questions = some(questions_for(user.pk).annotate(title=F("run__title"), holds_up=holds_up), QUESTIONS)
     failures = some(runs.filter(UNSEEN_FAILURE).order_by("-finished_at"), FAILURES)
     running = some(runs.filter(status__in=[Run.Status.RUNNING, Run.Status.WAITING]), RUNS)
     results = runs.filter(status=Run.Status.COMPLETED).order_by("-finished_at")[:RESULTS]
@@ -66,7 +74,11 @@ def home(request: SignedIn) -> HttpResponse:
         "paused": some(schedules.paused_by_failures(user), FAILURES),
         "overdue": some(schedules.overdue(user, timezone.now()), FAILURES),
         "undelivered": some(unseen_failures(user), FAILURES),
+        "stuck": few(stuck(user), FAILURES),
+        "watches": few(failing_watches(user).annotate(title=F("briefing__title")), FAILURES),
     }
+    timed = schedules.coming(user, timezone.now()).annotate(is_watched=Q(briefing__watch__isnull=False))
+    coming = list(timed[:COMING])
     needs = sum(each.count for each in (questions, failures, *troubles.values()))
     close_days(user)
     context = {
@@ -78,9 +90,10 @@ def home(request: SignedIn) -> HttpResponse:
         "under_way": [(run, _progress(run, teams[run.pk])) for run in running.shown],
         "queued_runs": some(runs.filter(status=Run.Status.PENDING).order_by("id"), RUNS),
         "queued_specialists": some(queued.only("run", "handle").annotate(title=F("run__title")), RUNS),
+        "coming": coming,
         "results": with_usage(results),
         "chart": chart(costs(user, *last_days(USUAL_DAYS), By.DAY)[By.DAY]),
-        "is_new": not runs.exists() and not needs,
+        "is_new": not runs.exists() and not needs and not coming,
         "has_model": any(not why and name != model_names.LITERAL for name, why in model_names.offered()),
     }
     return render(request, "overview/home.html", context)

@@ -26,6 +26,7 @@ class Reading:
     by_model: str = ""
     fault: str = ""
     may_ask: bool = False
+    is_stopped: bool = False
 
 
 def read(user: User, text: str, saved: Schedule | None, *, ask_model: bool = False) -> Reading:
@@ -33,8 +34,8 @@ def read(user: User, text: str, saved: Schedule | None, *, ask_model: bool = Fal
     if not text or (fault := text_fault(text, MAX_SCHEDULE)):
         return Reading(fault=fault if text else "")
     if saved and saved.text == text:
-        times = saved.upcoming() if saved.next_at else saved.rule.after(now)
-        return Reading(saved.rule, list(islice(times, TIMES)), saved.by_model)
+        times = list(islice(saved.upcoming(), TIMES))
+        return Reading(saved.rule, times, saved.by_model, is_stopped=not saved.briefing.runs_by_itself)
     try:
         found = understanding.preview(user, text, zone_of(user), now, ask_model=ask_model)
     except Refused as refusal:

@@ -8,9 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from core.board.access import questions_for
 from core.briefings.actions import adjust
 from core.lib.errors import Refused
 from core.schedules import access, actions, week
+from core.triggers.access import watches_of
 from core.web.briefings.views import own_briefing
 from core.web.request import SignedIn
 from core.web.schedules.reading import read
@@ -25,9 +27,14 @@ def index(request: SignedIn) -> HttpResponse:
     listed = access.with_recent(request.user).filter(briefing__is_archived=False)
     listed = listed.order_by("paused_at", "briefing__title", "id")
     listed = listed.annotate(is_watched=Q(briefing__watch__isnull=False))
+    page = Paginator(listed, PAGE).get_page(request.GET.get("page"))
+    asking = dict(questions_for(request.user.pk).values_list("run__briefing", "run"))
+    watched = set(watches_of(request.user).values_list("briefing", flat=True))
     context = {
-        "page": Paginator(listed, PAGE).get_page(request.GET.get("page")),
-        "week": week.ahead(list(access.schedules_of(request.user).exclude(next_at=None)), now),
+        "page": page,
+        "rows": [(each, asking.get(each.briefing_id)) for each in page],
+        "removals": access.removals(request.user, now),
+        "week": week.ahead(list(access.schedules_of(request.user).exclude(next_at=None)), now, watched),
         "zone": timezone.get_current_timezone_name(),
     }
     return render(request, "schedules/index.html", context)
